@@ -1,0 +1,128 @@
+//! Solvers and decompositions.
+
+use std::sync::Arc;
+
+use ddcheck_linalg::{self as linalg, Cholesky, Matrix, Solution};
+
+use crate::{Builtin, Call, Error, Value};
+
+pub(super) const FUNCTIONS: &[Builtin] = &[
+    Builtin::new(
+        "lstsq(X, y)",
+        "The least-squares solution of least norm; y may be a matrix. Singular values below max(n, d)·2⁻⁵² of the largest count as zero",
+        |call| {
+            let x = call.matrix(0)?;
+            with_labels(call, &x, 0.02, |y| linalg::least_squares(x.view(), y.view()))
+        },
+    ),
+    Builtin::new("solve(A, b)", "A⁻¹b for a square A; b may be a matrix. A singular A fails the trial", |call| {
+        let a = square(call)?;
+        with_labels(call, &a, 0.008, |b| linalg::solve(&a, b.view()))
+    }),
+    Builtin::new("inv(A)", "A⁻¹, likewise", |call| {
+        let a = square(call)?;
+        charge(call, &a, 0.04)?;
+        Ok(solved(call, linalg::solve(&a, Matrix::identity(a.rows()).view()))?.into())
+    }),
+    Builtin::new("pinv(X)", "The pseudo-inverse, with the cut-off of lstsq", |call| {
+        let x = call.matrix(0)?;
+        charge(call, &x, 0.06)?;
+        Ok(solved(call, linalg::ridge_operator(x.view(), 0.0))?.into())
+    }),
+    Builtin::new("lasso(X, y, λ)", "The minimiser of ½‖y − Xb‖² + λ‖b‖₁, for λ > 0", |call| {
+        let (x, y, penalty) = (call.matrix(0)?, call.vector(1)?, call.positive(2)?);
+        if y.rows() != x.rows() {
+            return Err(call.mismatch(1, &format!("a vector of length {}", x.rows())));
+        }
+        let (coefficients, sweeps) = linalg::lasso(&x, y.entries(), penalty).map_err(|error| call.failure(error))?;
+        call.charge(sweeps as f64 * x.columns() as f64 * (10.0 + 0.4 * x.rows() as f64))?;
+        Ok(coefficients.into())
+    }),
+    Builtin::new("svdvals(X)", "The singular values, descending", |call| Ok(singular_values(call)?.into())),
+    Builtin::new("rank(X)", "The number of singular values above the cut-off of lstsq", |call| {
+        let (x, values) = (call.matrix(0)?, singular_values(call)?);
+        let cutoff = x.rows().max(x.columns()) as f64 * f64::EPSILON;
+        Ok((values.iter().filter(|&&value| value > cutoff * values[0]).count() as f64).into())
+    }),
+    Builtin::new("opnorm(X)", "The largest singular value", |call| {
+        let value = call.value(0)?;
+        let x = value.as_array().ok_or_else(|| call.mismatch(0, "a matrix"))?;
+        charge(call, x, 0.08)?;
+        Ok(linalg::spectral_norm(x.view()).map_err(|error| call.failure(error))?.into())
+    }),
+    Builtin::new("eigvalsh(A)", "The eigenvalues of a symmetric matrix, ascending", |call| {
+        let a = symmetric(call, 0.12)?;
+        Ok(linalg::symmetric_eigenvalues(a.view()).map_err(|error| call.failure(error))?.into())
+    }),
+    Builtin::new(
+        "top_eigvecs(A, k)",
+        "A matrix whose k columns are the eigenvectors of the k largest eigenvalues of a symmetric matrix, largest first",
+        |call| {
+            let (a, count) = (symmetric(call, 0.22)?, call.size(1)?);
+            if count > a.rows() {
+                return Err(call.mismatch(1, &format!("at most {}", a.rows())));
+            }
+            let (_, vectors) = linalg::symmetric_eigen(a.view()).map_err(|error| call.failure(error))?;
+            Ok(Matrix::from_view(vectors.view().reverse_cols().subcols(0, count)).into())
+        },
+    ),
+    Builtin::new("chol(A)", "The lower triangular L with L @ L.T = A, for a positive definite A", |call| {
+        let a = symmetric(call, 0.006)?;
+        Ok(Cholesky::new(Matrix::clone(&a))
+            .ok_or_else(|| call.failure("the matrix is not positive definite"))?
+            .factor()
+            .into())
+    }),
+    Builtin::new("logdet(A)", "The logarithm of the absolute determinant", |call| {
+        let a = square(call)?;
+        charge(call, &a, 0.012)?;
+        Ok(linalg::log_determinant(&a).map_err(|error| call.failure(error))?.into())
+    }),
+];
+
+/// Charges for a factorisation whose cubic term is `rate` nanoseconds per unit.
+fn charge(call: &mut Call, x: &Matrix, rate: f64) -> Result<(), Error> {
+    let (entries, short_side) = (x.entries().len() as f64, x.rows().min(x.columns()) as f64);
+    call.charge(500.0 + entries * rate * (short_side + 150.0))
+}
+
+pub(super) fn square(call: &Call) -> Result<Arc<Matrix>, Error> {
+    Some(call.matrix(0)?).filter(|a| a.rows() == a.columns()).ok_or_else(|| call.mismatch(0, "a square matrix"))
+}
+
+fn symmetric(call: &mut Call, rate: f64) -> Result<Arc<Matrix>, Error> {
+    let a = square(call)?;
+    charge(call, &a, rate)?;
+    if !a.entries().iter().all(|entry| entry.is_finite()) {
+        return Err(call.failure(linalg::Error::NotFinite));
+    }
+    if a.is_symmetric(1e-8) { Ok(a) } else { Err(Error::new(call.codes[0].span, "this matrix is not symmetric")) }
+}
+
+fn singular_values(call: &mut Call) -> Result<Vec<f64>, Error> {
+    let x = call.matrix(0)?;
+    charge(call, &x, 0.15)?;
+    linalg::singular_values(x.view()).map_err(|error| call.failure(error))
+}
+
+fn solved(call: &mut Call, outcome: Result<Solution, linalg::Error>) -> Result<Matrix, Error> {
+    let solution = outcome.map_err(|error| call.failure(error))?;
+    call.context().condition = call.context().condition.max(solution.condition);
+    Ok(solution.matrix)
+}
+
+/// Solves for the second argument, a vector or a matrix with the rows of `x`.
+fn with_labels(
+    call: &mut Call,
+    x: &Matrix,
+    rate: f64,
+    solver: impl FnOnce(&Matrix) -> Result<Solution, linalg::Error>,
+) -> Result<Value, Error> {
+    let value = call.value(1)?;
+    let labels = value.as_array().filter(|labels| labels.rows() == x.rows());
+    let labels = labels.ok_or_else(|| call.mismatch(1, &format!("a vector or matrix with {} rows", x.rows())))?;
+    charge(call, x, rate)?;
+    call.allocate(x.columns(), labels.columns())?;
+    call.charge(0.03 * x.entries().len() as f64 * labels.columns() as f64)?;
+    Ok(value.like(solved(call, solver(labels))?))
+}

@@ -1,0 +1,16 @@
+//! The standard functions. A new one is one entry in one of these tables.
+
+mod analysis;
+mod arrays;
+mod linear_algebra;
+mod scalar;
+
+use crate::Builtin;
+
+pub(crate) const GROUPS: [(&str, &[Builtin]); 5] = [
+    ("Entry by entry", scalar::FUNCTIONS),
+    ("Build", arrays::BUILDERS),
+    ("Reduce", arrays::REDUCTIONS),
+    ("Linear algebra", linear_algebra::FUNCTIONS),
+    ("Analysis", analysis::FUNCTIONS),
+];

@@ -1,0 +1,35 @@
+//! Dense kernels of ddcheck: fast on the usual input, right on the rest.
+//!
+//! Every solver tries a Cholesky route first, estimates how many digits that cost, and falls back
+//! to the singular value decomposition. All kernels are sequential, since trials run in parallel,
+//! and none is generic, so faer is compiled once, here.
+
+mod cholesky;
+mod lasso;
+mod least_squares;
+mod matrix;
+mod product;
+mod spectral;
+mod square;
+
+pub use cholesky::Cholesky;
+pub use lasso::lasso;
+pub use least_squares::{Solution, least_squares, ridge_operator};
+pub use matrix::{Matrix, View, dot, sum_of_squares};
+pub use product::{add_gram, apply, gram, product, product_into, small_gram};
+pub use spectral::{Svd, singular_values, spectral_norm, symmetric_eigen, symmetric_eigenvalues};
+pub use square::{log_determinant, solve};
+
+/// Why a factorisation gave no answer.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+pub enum Error {
+    /// The input holds an infinity or NaN.
+    #[error("the matrix holds a value that is not finite")]
+    NotFinite,
+    /// A square system has no unique solution in double precision.
+    #[error("the matrix is singular to working precision; `lstsq` gives the minimum-norm solution")]
+    Singular,
+    /// An iteration ran out of steps.
+    #[error("the iteration did not converge")]
+    NoConvergence,
+}

@@ -1,0 +1,226 @@
+//! An owned column-major matrix, and sums over slices.
+
+use std::ops::{Index, IndexMut};
+
+use faer::{MatMut, MatRef};
+
+use crate::Error;
+
+/// A borrowed matrix, which can be transposed or cut without a copy.
+pub type View<'a> = MatRef<'a, f64>;
+
+/// A dense matrix stored column by column, without padding.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Matrix {
+    rows: usize,
+    columns: usize,
+    entries: Vec<f64>,
+}
+
+impl Matrix {
+    /// Wraps `entries`, which hold one column after another.
+    pub fn new(rows: usize, columns: usize, entries: Vec<f64>) -> Self {
+        assert_eq!(entries.len(), rows * columns);
+        Self { rows, columns, entries }
+    }
+
+    /// A matrix of zeros.
+    pub fn zeros(rows: usize, columns: usize) -> Self {
+        Self::new(rows, columns, vec![0.0; rows * columns])
+    }
+
+    /// The identity.
+    pub fn identity(size: usize) -> Self {
+        let mut identity = Self::zeros(size, size);
+        identity.add_to_diagonal(1.0);
+        identity
+    }
+
+    /// Calls `entry(row, column)` in storage order.
+    pub fn from_fn(rows: usize, columns: usize, mut entry: impl FnMut(usize, usize) -> f64) -> Self {
+        let mut entries = Vec::with_capacity(rows * columns);
+        for column in 0..columns {
+            entries.extend((0..rows).map(|row| entry(row, column)));
+        }
+        Self::new(rows, columns, entries)
+    }
+
+    /// A matrix of one column.
+    pub fn from_column(entries: Vec<f64>) -> Self {
+        Self::new(entries.len(), 1, entries)
+    }
+
+    /// Copies a view.
+    pub fn from_view(view: View) -> Self {
+        Self::from_fn(view.nrows(), view.ncols(), |row, column| view[(row, column)])
+    }
+
+    /// Changes the shape and keeps the allocation; the entries are then unspecified.
+    pub fn reshape(&mut self, rows: usize, columns: usize) {
+        self.entries.resize(rows * columns, 0.0);
+        (self.rows, self.columns) = (rows, columns);
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    /// The number of columns.
+    pub fn columns(&self) -> usize {
+        self.columns
+    }
+
+    /// All entries, column by column.
+    pub fn entries(&self) -> &[f64] {
+        &self.entries
+    }
+
+    /// All entries, column by column.
+    pub fn entries_mut(&mut self) -> &mut [f64] {
+        &mut self.entries
+    }
+
+    /// All entries, column by column.
+    pub fn into_entries(self) -> Vec<f64> {
+        self.entries
+    }
+
+    /// One column.
+    pub fn column(&self, column: usize) -> &[f64] {
+        &self.entries[column * self.rows..][..self.rows]
+    }
+
+    /// One column.
+    pub fn column_mut(&mut self, column: usize) -> &mut [f64] {
+        &mut self.entries[column * self.rows..][..self.rows]
+    }
+
+    /// The entries of the main diagonal.
+    pub fn diagonal(&self) -> impl Iterator<Item = f64> + '_ {
+        (0..self.rows.min(self.columns)).map(|index| self[(index, index)])
+    }
+
+    /// Adds `shift` times the identity.
+    pub fn add_to_diagonal(&mut self, shift: f64) {
+        for index in 0..self.rows.min(self.columns) {
+            self[(index, index)] += shift;
+        }
+    }
+
+    /// Multiplies each column by its factor.
+    pub fn scale_columns(&mut self, factors: &[f64]) {
+        for (column, factor) in factors.iter().enumerate() {
+            self.column_mut(column).iter_mut().for_each(|entry| *entry *= factor);
+        }
+    }
+
+    /// Multiplies each row by its factor.
+    pub fn scale_rows(&mut self, factors: &[f64]) {
+        for column in 0..self.columns {
+            self.column_mut(column).iter_mut().zip(factors).for_each(|(entry, factor)| *entry *= factor);
+        }
+    }
+
+    /// Whether the matrix is square and mirrored entries agree to `tolerance` times the largest.
+    pub fn is_symmetric(&self, tolerance: f64) -> bool {
+        if self.rows != self.columns {
+            return false;
+        }
+        let allowed = if tolerance == 0.0 { 0.0 } else { tolerance * largest_magnitude(&self.entries) };
+        (0..self.columns).all(|j| (0..j).all(|i| (self[(i, j)] - self[(j, i)]).abs() <= allowed))
+    }
+
+    /// Borrows the matrix.
+    pub fn view(&self) -> View<'_> {
+        MatRef::from_column_major_slice(&self.entries, self.rows, self.columns)
+    }
+
+    pub(crate) fn view_mut(&mut self) -> MatMut<'_, f64> {
+        MatMut::from_column_major_slice_mut(&mut self.entries, self.rows, self.columns)
+    }
+
+    /// Copies the lower triangle over the upper one, in tiles that stay in cache.
+    pub(crate) fn mirror_lower(&mut self) {
+        const TILE: usize = 16;
+        let size = self.rows;
+        for first in (0..size).step_by(TILE) {
+            for j in first..size {
+                for i in first..j.min(first + TILE) {
+                    self.entries[j * size + i] = self.entries[i * size + j];
+                }
+            }
+        }
+    }
+
+    /// The largest sum of magnitudes in a column.
+    pub(crate) fn one_norm(&self) -> f64 {
+        (0..self.columns).map(|j| sum_pairs(self.column(j), self.column(j), |entry, _| entry.abs())).fold(0.0, f64::max)
+    }
+}
+
+impl Index<(usize, usize)> for Matrix {
+    type Output = f64;
+
+    #[inline]
+    fn index(&self, (row, column): (usize, usize)) -> &f64 {
+        &self.entries[column * self.rows + row]
+    }
+}
+
+impl IndexMut<(usize, usize)> for Matrix {
+    #[inline]
+    fn index_mut(&mut self, (row, column): (usize, usize)) -> &mut f64 {
+        &mut self.entries[column * self.rows + row]
+    }
+}
+
+/// The inner product of two slices of one length.
+#[inline]
+pub fn dot(left: &[f64], right: &[f64]) -> f64 {
+    sum_pairs(left, right, |x, y| x * y)
+}
+
+/// The squared Euclidean norm.
+#[inline]
+pub fn sum_of_squares(values: &[f64]) -> f64 {
+    dot(values, values)
+}
+
+/// Independent partial sums let the compiler vectorise without reordering anything.
+#[inline]
+fn sum_pairs(left: &[f64], right: &[f64], term: impl Fn(f64, f64) -> f64) -> f64 {
+    let ((left, left_rest), (right, right_rest)) = (left.as_chunks::<8>(), right.as_chunks::<8>());
+    let mut lanes = [0.0; 8];
+    for (x, y) in left.iter().zip(right) {
+        for lane in 0..8 {
+            lanes[lane] += term(x[lane], y[lane]);
+        }
+    }
+    let rest = left_rest.iter().zip(right_rest).fold(0.0, |sum, (&x, &y)| sum + term(x, y));
+    let [a, b, c, d, e, f, g, h] = lanes;
+    ((a + e) + (c + g)) + ((b + f) + (d + h)) + rest
+}
+
+pub(crate) fn largest_magnitude(values: &[f64]) -> f64 {
+    values.iter().fold(0.0, |largest, value| value.abs().max(largest))
+}
+
+pub(crate) fn require_finite(view: View) -> Result<(), Error> {
+    if view.is_all_finite() { Ok(()) } else { Err(Error::NotFinite) }
+}
+
+/// Estimates ‖A⁻¹‖ by two steps of inverse iteration from a fixed, irregular start.
+pub(crate) fn inverse_norm(size: usize, mut solve: impl FnMut(&mut [f64])) -> f64 {
+    let irregular = |index: u64| {
+        let bits = (index + 1).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+        ((bits ^ (bits >> 29)).wrapping_mul(0xBF58_476D_1CE4_E5B9) as i64) as f64
+    };
+    let mut probe: Vec<f64> = (0..size as u64).map(irregular).collect();
+    for _ in 0..2 {
+        let scale = sum_of_squares(&probe).sqrt().recip();
+        probe.iter_mut().for_each(|entry| *entry *= scale);
+        solve(&mut probe);
+    }
+    sum_of_squares(&probe).sqrt()
+}

@@ -1,0 +1,54 @@
+//! Matrix products.
+
+use faer::linalg::matmul::triangular::BlockStructure::{Rectangular, TriangularLower};
+use faer::linalg::matmul::{matmul, triangular};
+use faer::{Accum, MatRef, Par};
+
+use crate::{Matrix, View};
+
+/// `left · right`.
+pub fn product(left: View, right: View) -> Matrix {
+    let mut result = Matrix::zeros(left.nrows(), right.ncols());
+    product_into(&mut result, left, right);
+    result
+}
+
+/// `left · right`, in the allocation of `result`.
+pub fn product_into(result: &mut Matrix, left: View, right: View) {
+    result.reshape(left.nrows(), right.ncols());
+    matmul(result.view_mut(), Accum::Replace, left, right, 1.0, Par::Seq);
+}
+
+/// `matrix · vector`.
+pub fn apply(matrix: View, vector: &[f64]) -> Vec<f64> {
+    product(matrix, MatRef::from_column_major_slice(vector, vector.len(), 1)).into_entries()
+}
+
+/// `xᵀx`, at half the cost of a general product.
+pub fn gram(x: View) -> Matrix {
+    let mut result = Matrix::zeros(x.ncols(), x.ncols());
+    add_gram(&mut result, x, 1.0);
+    result
+}
+
+/// The smaller of `xᵀx` and `xxᵀ`; for a square matrix, `xᵀx`.
+pub fn small_gram(x: View) -> Matrix {
+    gram(if x.nrows() >= x.ncols() { x } else { x.transpose() })
+}
+
+/// Adds `factor · xᵀx` to a symmetric matrix.
+pub fn add_gram(symmetric: &mut Matrix, x: View, factor: f64) {
+    let target = symmetric.view_mut();
+    triangular::matmul(
+        target,
+        TriangularLower,
+        Accum::Add,
+        x.transpose(),
+        Rectangular,
+        x,
+        Rectangular,
+        factor,
+        Par::Seq,
+    );
+    symmetric.mirror_lower();
+}

@@ -1,0 +1,1 @@
+//! Validated descriptions of what ddcheck simulates.

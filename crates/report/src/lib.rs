@@ -1,0 +1,1 @@
+//! Figures, pages and exports of ddcheck's result record.

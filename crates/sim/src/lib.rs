@@ -1,0 +1,1 @@
+//! Simulation engines of ddcheck.

@@ -1,0 +1,1 @@
+//! Analytic results and solvers of ddcheck.

@@ -1,0 +1,1 @@
+//! Sequential equivalence tests and the result record of ddcheck.
