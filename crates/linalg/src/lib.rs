@@ -5,6 +5,7 @@
 //! and none is generic, so faer is compiled once, here.
 
 mod cholesky;
+mod lanczos;
 mod lasso;
 mod least_squares;
 mod matrix;
@@ -13,12 +14,13 @@ mod spectral;
 mod square;
 
 pub use cholesky::Cholesky;
+pub use lanczos::top_eigenvalue;
 pub use lasso::lasso;
 pub use least_squares::{Solution, least_squares, ridge_operator};
 pub use matrix::{Matrix, View, dot, sum_of_squares};
 pub use product::{add_gram, apply, gram, product, product_into, small_gram};
 pub use spectral::{Svd, singular_values, spectral_norm, symmetric_eigen, symmetric_eigenvalues};
-pub use square::{log_determinant, solve};
+pub use square::{log_determinant, solve, solve_lower};
 
 /// Why a factorisation gave no answer.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]

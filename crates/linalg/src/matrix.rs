@@ -210,13 +210,18 @@ pub(crate) fn require_finite(view: View) -> Result<(), Error> {
     if view.is_all_finite() { Ok(()) } else { Err(Error::NotFinite) }
 }
 
-/// Estimates ‖A⁻¹‖ by two steps of inverse iteration from a fixed, irregular start.
-pub(crate) fn inverse_norm(size: usize, mut solve: impl FnMut(&mut [f64])) -> f64 {
-    let irregular = |index: u64| {
+/// A fixed start for an iteration, too irregular to be orthogonal to anything of interest.
+pub(crate) fn irregular_vector(size: usize) -> Vec<f64> {
+    let entry = |index: u64| {
         let bits = (index + 1).wrapping_mul(0x9E37_79B9_7F4A_7C15);
         ((bits ^ (bits >> 29)).wrapping_mul(0xBF58_476D_1CE4_E5B9) as i64) as f64
     };
-    let mut probe: Vec<f64> = (0..size as u64).map(irregular).collect();
+    (0..size as u64).map(entry).collect()
+}
+
+/// Estimates ‖A⁻¹‖ by two steps of inverse iteration.
+pub(crate) fn inverse_norm(size: usize, mut solve: impl FnMut(&mut [f64])) -> f64 {
+    let mut probe = irregular_vector(size);
     for _ in 0..2 {
         let scale = sum_of_squares(&probe).sqrt().recip();
         probe.iter_mut().for_each(|entry| *entry *= scale);

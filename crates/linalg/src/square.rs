@@ -1,7 +1,8 @@
 //! Square systems.
 
-use faer::MatMut;
 use faer::linalg::solvers::Solve;
+use faer::linalg::triangular_solve::solve_lower_triangular_in_place;
+use faer::{MatMut, Par};
 
 use crate::matrix::{inverse_norm, largest_magnitude, require_finite};
 use crate::{Cholesky, Error, Matrix, Solution, View};
@@ -63,4 +64,9 @@ pub fn log_determinant(a: &Matrix) -> Result<f64, Error> {
     let pivots = || (0..a.rows()).map(|index| lu.U()[(index, index)].abs());
     // Elimination past a zero pivot leaves NaN.
     Ok(if pivots().any(|pivot| pivot == 0.0) { f64::NEG_INFINITY } else { pivots().map(f64::ln).sum() })
+}
+
+/// Overwrites `b` with `L⁻¹b` for a lower triangular `L`.
+pub fn solve_lower(lower: View, b: &mut Matrix) {
+    solve_lower_triangular_in_place(lower, b.view_mut(), Par::Seq);
 }

@@ -1,1 +1,46 @@
-//! Validated descriptions of what ddcheck simulates.
+//! What ddcheck can simulate: validated descriptions, with no randomness and no risk formula.
+
+mod aliasing;
+mod denoising;
+mod family;
+mod linear;
+mod mixture;
+
+pub use aliasing::{Aliasing, Basis, Nodes};
+pub use denoising::Denoising;
+pub use family::{Fallback, Family, Invalid, Key, Kind, Setting};
+pub use linear::Linear;
+pub use mixture::Mixture;
+
+/// Every built-in model, as a claim file names it.
+pub const FAMILIES: [&Family; 4] = [&linear::FAMILY, &mixture::FAMILY, &denoising::FAMILY, &aliasing::FAMILY];
+
+/// One model at one size.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Model {
+    /// Isotropic Gaussian regression.
+    Linear(Linear),
+    /// Regression on a mixture of a cloud and a line.
+    Mixture(Mixture),
+    /// Ridge denoising of a rank-one signal.
+    Denoising(Denoising),
+    /// A fit that leaves basis functions out.
+    Aliasing(Aliasing),
+}
+
+impl Model {
+    /// The order from which the moments of `quantity` are infinite, where that is known.
+    pub fn tail_index(&self, quantity: &str) -> Option<f64> {
+        match self {
+            Model::Linear(model) => model.tail_index(quantity),
+            Model::Mixture(model) => model.tail_index(quantity),
+            Model::Denoising(model) => model.tail_index(quantity),
+            Model::Aliasing(model) => model.tail_index(quantity),
+        }
+    }
+}
+
+/// The tail index of the inverse Gram matrix of a Gaussian design.
+fn inverse_gram_tail(rows: usize, columns: usize) -> f64 {
+    (rows.abs_diff(columns) + 1) as f64 / 2.0
+}

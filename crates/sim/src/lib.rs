@@ -1,1 +1,26 @@
-//! Simulation engines of ddcheck.
+//! The simulator: engines for the built-in models, simulation programs and parallel trials.
+//!
+//! It knows no risk formula. A trial's values depend on the simulation, the seed and the trial's
+//! number, and on nothing else: not on threads, batches or which other values are asked for.
+
+mod aliasing;
+mod batch;
+mod bidiagonal;
+mod chi_table;
+mod denoising;
+mod draws;
+mod engine;
+mod linear;
+mod mixture;
+mod parallel;
+mod program;
+mod simulation;
+mod stream;
+
+pub use batch::{Rows, Wanted};
+pub use draws::DRAWS;
+pub use engine::{Engine, Fidelity, Request};
+pub use parallel::{Collector, Flow, Monitor};
+pub use program::TrialProgram;
+pub use simulation::Simulation;
+pub use stream::{Generator, Stream};

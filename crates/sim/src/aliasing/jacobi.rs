@@ -1,0 +1,93 @@
+//! Gaussian blocks in bidiagonal form.
+//!
+//! The squared singular values of A are those of a ratio of two Wishart matrices. The Jacobi model
+//! of Edelman and Sutton gives a bidiagonal matrix whose own are 1/(1 + those).
+
+use ddcheck_model::Aliasing;
+
+use super::{
+    ALIASING_FROBENIUS, ALIASING_NORM, ALIASING_TERM, Norms, PSEUDOINVERSE_FROBENIUS, PSEUDOINVERSE_NORM, RISK,
+    UNMODELED_NORM,
+};
+use crate::batch::{Failure, Scratch, chain_cost};
+use crate::bidiagonal::{RowChain, largest_eigenvalue, smallest_eigenvalue};
+use crate::stream::chi_squared;
+use crate::{Generator, Stream};
+
+const NEED_ALIASING: u64 = ALIASING_NORM | ALIASING_FROBENIUS | RISK | ALIASING_TERM;
+const NEED_PSEUDOINVERSE: u64 = PSEUDOINVERSE_NORM | PSEUDOINVERSE_FROBENIUS | RISK;
+
+pub(super) fn cost(model: &Aliasing, wanted: u64) -> f64 {
+    let parts = [
+        (NEED_ALIASING, 55.0),
+        (NEED_PSEUDOINVERSE, 30.0),
+        (ALIASING_NORM, 35.0),
+        (PSEUDOINVERSE_NORM, 35.0),
+        (UNMODELED_NORM, 60.0),
+    ];
+    let per_row = parts.iter().filter(|(quantities, _)| wanted & quantities != 0).map(|(_, cost)| cost).sum();
+    chain_cost(model.samples.min(model.modeled.max(model.unmodeled)), per_row)
+}
+
+pub(super) fn trial(
+    model: &Aliasing,
+    stream: Stream,
+    wanted: u64,
+    scratch: &mut Scratch,
+) -> Result<([f64; 10], f64), Failure> {
+    let Aliasing { samples, modeled, unmodeled, .. } = *model;
+    let rows = &mut scratch.pairs;
+    let mut norms = Norms {
+        aliasing: 0.0,
+        aliasing_frobenius: 0.0,
+        pseudoinverse: f64::NAN,
+        pseudoinverse_frobenius: f64::NAN,
+        unmodeled: 0.0,
+        rank: samples.min(modeled),
+    };
+    if wanted & NEED_ALIASING != 0 && unmodeled > 0 {
+        draw_jacobi(model, &mut stream.child(0).generator(), rows);
+        norms.aliasing_frobenius = RowChain::over(rows, 0.0).trace - rows.len() as f64;
+        if wanted & ALIASING_NORM != 0 {
+            norms.aliasing = (smallest_eigenvalue(rows).recip() - 1.0).sqrt();
+        }
+    }
+    if wanted & NEED_PSEUDOINVERSE != 0 {
+        draw_gaussian(samples, modeled, &mut stream.child(1).generator(), rows);
+        norms.pseudoinverse_frobenius = RowChain::over(rows, 0.0).trace;
+        if wanted & PSEUDOINVERSE_NORM != 0 {
+            norms.pseudoinverse = smallest_eigenvalue(rows).sqrt().recip();
+        }
+    }
+    if wanted & UNMODELED_NORM != 0 && unmodeled > 0 {
+        draw_gaussian(samples, unmodeled, &mut stream.child(2).generator(), rows);
+        norms.unmodeled = largest_eigenvalue(rows).sqrt();
+    }
+    Ok((norms.averaged(model), (samples + model.columns()) as f64))
+}
+
+/// A square bidiagonal matrix with the singular values of a Gaussian one.
+fn draw_gaussian(height: usize, width: usize, generator: &mut Generator, rows: &mut Vec<(f64, f64)>) {
+    let gap = height.abs_diff(width);
+    rows.clear();
+    rows.extend((0..height.min(width)).map(|row| (chi_squared(generator, gap + row + 1), chi_squared(generator, row))));
+}
+
+fn draw_jacobi(model: &Aliasing, generator: &mut Generator, rows: &mut Vec<(f64, f64)>) {
+    let rank = model.samples.min(model.modeled);
+    let (size, excess, gap) =
+        (rank.min(model.unmodeled), rank.abs_diff(model.unmodeled), model.samples.abs_diff(model.modeled));
+    // A beta draw and its complement, each without cancellation.
+    let mut beta = |first: usize, second: usize| {
+        let (first, second) = (chi_squared(generator, first), chi_squared(generator, second));
+        let scale = (first + second).recip();
+        (first * scale, second * scale)
+    };
+    let mut below = 0.0;
+    rows.clear();
+    rows.extend((1..=size).map(|k| {
+        let (c, not_c) = beta(excess + k, gap + k);
+        let (e, not_e) = if k < size { beta(k, excess + gap + 1 + k) } else { (0.0, 1.0) };
+        (not_c * not_e, c * std::mem::replace(&mut below, e))
+    }));
+}

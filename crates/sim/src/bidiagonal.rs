@@ -1,0 +1,127 @@
+//! Recurrences on an upper bidiagonal matrix B, from its last row to its first.
+//!
+//! A row is `(a², b²)`: the squares of its diagonal entry and of the entry to the right. The last
+//! row's `b` lies in one more column, and is zero for a square matrix.
+
+/// The pivots of `BBᵀ + shift·I`, with two derivatives by the shift. No step subtracts.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct RowChain {
+    shift: f64,
+    /// One less `a²` over the last pivot, and its derivatives.
+    pub remainder: [f64; 3],
+    /// One over the last pivot.
+    pub inverse_pivot: f64,
+    /// The trace of the inverse, over the rows so far.
+    pub trace: f64,
+    /// The trace of the squared inverse.
+    pub trace_of_square: f64,
+}
+
+impl RowChain {
+    pub fn new(shift: f64) -> Self {
+        Self { shift, remainder: [1.0, 0.0, 0.0], inverse_pivot: 0.0, trace: 0.0, trace_of_square: 0.0 }
+    }
+
+    #[inline]
+    pub fn step(&mut self, (a2, b2): (f64, f64)) {
+        let [remainder, slope, curvature] = self.remainder;
+        let excess = self.shift + b2 * remainder;
+        let inverse = (a2 + excess).recip();
+        let (slope, curvature) = ((1.0 + b2 * slope) * inverse, b2 * curvature * inverse);
+        self.remainder = [excess * inverse, a2 * inverse * slope, a2 * inverse * (curvature - 2.0 * slope * slope)];
+        self.inverse_pivot = inverse;
+        self.trace += slope;
+        self.trace_of_square += slope * slope - curvature;
+    }
+
+    pub fn over(rows: &[(f64, f64)], shift: f64) -> Self {
+        let mut chain = Self::new(shift);
+        rows.iter().for_each(|&row| chain.step(row));
+        chain
+    }
+}
+
+/// One over the first diagonal entry of `(BᵀB + shift·I)⁻¹`, with its derivative by the shift.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct ColumnChain {
+    shift: f64,
+    pub value: f64,
+    pub slope: f64,
+    /// How much the value still depends on where the chain began.
+    pub memory: f64,
+}
+
+impl ColumnChain {
+    pub fn new(shift: f64) -> Self {
+        Self { shift, value: shift, slope: 1.0, memory: 1.0 }
+    }
+
+    #[inline]
+    pub fn step(&mut self, (a2, b2): (f64, f64)) {
+        let inverse = (self.value + b2).recip();
+        let gain = a2 * inverse * b2 * inverse;
+        self.value = self.shift + a2 * self.value * inverse;
+        self.slope = 1.0 + gain * self.slope;
+        self.memory *= gain;
+    }
+}
+
+/// The smallest eigenvalue of `BBᵀ`.
+pub(crate) fn smallest_eigenvalue(rows: &[(f64, f64)]) -> f64 {
+    nearest_eigenvalue(rows, 0.0, 1.0)
+}
+
+/// The largest eigenvalue of `BBᵀ`.
+pub(crate) fn largest_eigenvalue(rows: &[(f64, f64)]) -> f64 {
+    let (a2, b2) = rows.iter().fold((0.0, 0.0), |(a2, b2), row| (row.0.max(a2), row.1.max(b2)));
+    nearest_eigenvalue(rows, 1.001 * (f64::sqrt(a2) + f64::sqrt(b2)).powi(2), -1.0)
+}
+
+/// Laguerre's iteration, which from outside the spectrum converges cubically and never overshoots.
+fn nearest_eigenvalue(rows: &[(f64, f64)], mut point: f64, direction: f64) -> f64 {
+    let degree = rows.len() as f64;
+    for _ in 0..200 {
+        let chain = RowChain::over(rows, -point);
+        let (sum, squares) = (direction * chain.trace, chain.trace_of_square);
+        // Only round-off carries the point onto or past the eigenvalue.
+        if !(sum > 0.0 && squares.is_finite()) {
+            return point;
+        }
+        let step = degree / (sum + ((degree - 1.0) * (degree * squares - sum * sum)).max(0.0).sqrt());
+        // The distance to the eigenvalue lies between the step and this.
+        let farthest = sum / squares;
+        point += direction * step;
+        if farthest - step <= 1e-11 * point {
+            return point;
+        }
+    }
+    f64::NAN
+}
+
+#[cfg(test)]
+mod tests {
+    use ddcheck_linalg::{Matrix, singular_values};
+
+    use super::*;
+    use crate::Stream;
+    use crate::stream::chi_squared;
+
+    #[test]
+    fn extreme_eigenvalues_match_the_singular_values() {
+        let mut generator = Stream::new(1).generator();
+        for size in [1, 2, 3, 10, 60] {
+            for extra in [0, 1, 40] {
+                let mut draw = |freedom| chi_squared(&mut generator, freedom);
+                let rows: Vec<_> = (0..size).map(|index| (draw(index + 1 + extra), draw(index))).collect();
+                let entry = |i: usize, j: usize| match j.wrapping_sub(i) {
+                    0 => rows[size - 1 - i].0.sqrt(),
+                    1 => rows[size - 1 - i].1.sqrt(),
+                    _ => 0.0,
+                };
+                let values = singular_values(Matrix::from_fn(size, size, entry).view()).unwrap();
+                assert!((largest_eigenvalue(&rows).sqrt() / values[0] - 1.0).abs() < 1e-10);
+                assert!((smallest_eigenvalue(&rows).sqrt() / values[size - 1] - 1.0).abs() < 1e-10);
+            }
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! Runs trials on all threads and folds them in a fixed order.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+
+use ddcheck_lang::Error;
+use rayon::prelude::*;
+
+use crate::batch::Scratch;
+use crate::simulation::run_trial;
+use crate::{Rows, Simulation, Stream, Wanted};
+
+/// A range is cut into about this many blocks, whatever the number of threads.
+const BLOCKS: u64 = 128;
+/// Threads look at the monitor after about this much work.
+const WORK_PER_GLANCE: f64 = 2e6;
+
+/// What is kept of the trials.
+pub trait Collector: Sync {
+    /// The summary of one block of consecutive trials.
+    type Block: Send;
+
+    /// The most trials that a block may hold.
+    fn largest_block(&self) -> u64 {
+        4096
+    }
+
+    /// An empty block.
+    fn start(&self) -> Self::Block;
+
+    /// Adds one trial.
+    fn add(&self, block: &mut Self::Block, trial: u64, rows: &Rows) -> Result<(), Error>;
+}
+
+/// Whether a run goes on.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Flow {
+    /// It does, or it reached its end.
+    Continue,
+    /// It was stopped.
+    Stop,
+}
+
+/// Lets another thread follow a run and stop it.
+#[derive(Debug, Default)]
+pub struct Monitor {
+    work: AtomicU64,
+    stopped: AtomicBool,
+}
+
+impl Monitor {
+    /// The nominal nanoseconds of work done so far.
+    pub fn work_done(&self) -> f64 {
+        self.work.load(Relaxed) as f64
+    }
+
+    /// Makes every run that shares this monitor stop after its current trials.
+    pub fn stop(&self) {
+        self.stopped.store(true, Relaxed);
+    }
+
+    /// Whether [`stop`](Self::stop) was called.
+    pub fn is_stopped(&self) -> bool {
+        self.stopped.load(Relaxed)
+    }
+}
+
+impl Simulation {
+    /// Runs `trials` and hands the blocks to `fold` in order. The blocks depend on the range
+    /// alone, so the number of threads changes no bit. Memory does not grow with the range.
+    pub fn run<C: Collector>(
+        &self,
+        (stream, trials): (Stream, Range<u64>),
+        wanted: &Wanted,
+        monitor: &Monitor,
+        collector: &C,
+        mut fold: impl FnMut(C::Block) -> Flow,
+    ) -> Result<Flow, Error> {
+        let (batches, cost) = (self.active(wanted), self.cost(wanted));
+        let size = ((trials.end - trials.start) / BLOCKS).clamp(1, collector.largest_block());
+        let glance = (WORK_PER_GLANCE / cost).clamp(1.0, size as f64) as u64;
+        let run_block = |(scratch, rows): &mut (Scratch, Rows), first: u64| {
+            let (mut block, end) = (collector.start(), trials.end.min(first + size));
+            for from in (first..end).step_by(glance as usize) {
+                if monitor.is_stopped() {
+                    return Ok(None);
+                }
+                let stretch = from..end.min(from + glance);
+                monitor.work.fetch_add((cost * (stretch.end - from) as f64) as u64, Relaxed);
+                for trial in stretch {
+                    run_trial(&batches, stream.child(trial), wanted, scratch, rows)?;
+                    collector.add(&mut block, trial, rows)?;
+                }
+            }
+            Ok(Some(block))
+        };
+        let wave = size * BLOCKS.max(8 * rayon::current_num_threads() as u64);
+        for start in trials.clone().step_by(wave as usize) {
+            let firsts: Vec<u64> = (start..trials.end.min(start + wave)).step_by(size as usize).collect();
+            let buffers = || (Scratch::default(), Rows::new(self.cells, self.quantities));
+            let blocks: Vec<Result<_, Error>> = firsts.into_par_iter().map_init(buffers, run_block).collect();
+            for block in blocks {
+                if block?.is_none_or(|block| fold(block) == Flow::Stop) {
+                    return Ok(Flow::Stop);
+                }
+            }
+        }
+        Ok(Flow::Continue)
+    }
+}

@@ -1,0 +1,128 @@
+//! A set of cells, ready to run.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use ddcheck_lang::Error;
+use ddcheck_model::Model;
+
+use crate::batch::{Batch, Failure, Scratch};
+use crate::{Engine, Generator, Request, Rows, Stream, Wanted, aliasing, denoising, linear, mixture};
+
+/// One simulation at several points, each a *cell*. All cells of a trial draw from the same
+/// stream, so that differences between neighbours have little noise.
+pub struct Simulation {
+    pub(crate) cells: usize,
+    pub(crate) quantities: usize,
+    pub(crate) batches: Vec<Box<dyn Batch>>,
+    pub(crate) engines: BTreeSet<Engine>,
+    pub(crate) available: u64,
+}
+
+impl Simulation {
+    pub(crate) fn empty(cells: usize, quantities: usize) -> Self {
+        Self { cells, quantities, batches: Vec::new(), engines: BTreeSet::new(), available: u64::MAX }
+    }
+
+    /// Built-in models of one family, which has this many quantities. A `None` is never wanted.
+    pub fn of_models(models: &[Option<Model>], quantities: usize, request: Request) -> Self {
+        let mut simulation = Self::empty(models.len(), quantities);
+        let (mut regressions, mut designs) = (Vec::new(), Vec::new());
+        for (cell, model) in models.iter().enumerate() {
+            match *model {
+                Some(Model::Linear(model)) => regressions.push((cell, model)),
+                Some(Model::Aliasing(model)) => designs.push((cell, model)),
+                Some(Model::Mixture(model)) => simulation.add(mixture::batch(cell, model, request)),
+                Some(Model::Denoising(model)) => simulation.add(denoising::batch(cell, model, request)),
+                None => {}
+            }
+        }
+        linear::add_batches(&mut simulation, regressions, request);
+        aliasing::add_batches(&mut simulation, designs, request);
+        simulation
+    }
+
+    /// A function from a cell and a generator to that cell's quantities, at a nominal cost.
+    pub fn of_function(
+        cells: usize,
+        quantities: usize,
+        cost: f64,
+        function: impl Fn(usize, &mut Generator, &mut [f64]) + Send + Sync + 'static,
+    ) -> Self {
+        struct Function<F>(usize, f64, Arc<F>);
+
+        impl<F: Fn(usize, &mut Generator, &mut [f64]) + Send + Sync> Batch for Function<F> {
+            fn cells(&self) -> Vec<usize> {
+                vec![self.0]
+            }
+
+            fn cost(&self, _: &Wanted) -> f64 {
+                self.1
+            }
+
+            fn trial(&self, stream: Stream, _: &Wanted, _: &mut Scratch, rows: &mut Rows) -> Result<(), Failure> {
+                (self.2)(self.0, &mut stream.generator(), rows.write(self.0, 1.0));
+                Ok(())
+            }
+        }
+
+        let function = Arc::new(function);
+        let batches = (0..cells).map(|cell| Box::new(Function(cell, cost, function.clone())) as Box<dyn Batch>);
+        Self { batches: batches.collect(), ..Self::empty(cells, quantities) }
+    }
+
+    pub(crate) fn add(&mut self, (engine, batch): (Engine, Box<dyn Batch>)) {
+        self.engines.insert(engine);
+        self.batches.push(batch);
+    }
+
+    /// The engines that built-in models run on.
+    pub fn engines(&self) -> &BTreeSet<Engine> {
+        &self.engines
+    }
+
+    /// The quantities that every cell can give: at least those of the request.
+    pub fn available(&self) -> u64 {
+        self.available
+    }
+
+    pub(crate) fn active(&self, wanted: &Wanted) -> Vec<&dyn Batch> {
+        let batches = self.batches.iter().map(Box::as_ref);
+        batches.filter(|batch| batch.cells().into_iter().any(|cell| wanted.includes(cell))).collect()
+    }
+
+    /// Nominal nanoseconds for one trial; infinite if a size is past a limit.
+    pub fn cost(&self, wanted: &Wanted) -> f64 {
+        self.active(wanted).iter().map(|batch| batch.cost(wanted)).sum()
+    }
+
+    /// Repeats one trial to learn why it gave NaN, if a solver said why.
+    pub fn explain(&self, stream: Stream, trial: u64, wanted: &Wanted) -> Option<String> {
+        let (mut scratch, mut rows) = (Scratch::default(), Rows::new(self.cells, self.quantities));
+        self.active(wanted).iter().find_map(|batch| {
+            match batch.trial(stream.child(trial), wanted, &mut scratch, &mut rows).err()? {
+                Failure::Numerical(message) => Some(message),
+                Failure::Fatal(error) => Some(error.to_string()),
+            }
+        })
+    }
+}
+
+pub(crate) fn run_trial(
+    batches: &[&dyn Batch],
+    stream: Stream,
+    wanted: &Wanted,
+    scratch: &mut Scratch,
+    rows: &mut Rows,
+) -> Result<(), Error> {
+    for batch in batches {
+        match batch.trial(stream, wanted, scratch, rows) {
+            Ok(()) => {}
+            Err(Failure::Numerical(_)) => {
+                batch.cells().into_iter().for_each(|cell| rows.write(cell, 1.0).fill(f64::NAN))
+            }
+            Err(Failure::Fatal(error)) => return Err(error),
+        }
+    }
+    Ok(())
+}

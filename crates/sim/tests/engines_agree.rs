@@ -1,0 +1,256 @@
+//! Each fast engine against the literal one. All comparisons together raise a false alarm for
+//! about one seed in a thousand.
+
+use ddcheck_lang::Error;
+use ddcheck_model::{FAMILIES, Family, Model, Setting};
+use ddcheck_sim::{Collector, Engine, Fidelity, Flow, Monitor, Request, Rows, Simulation, Stream, Wanted};
+
+const TRIALS: u64 = 4000;
+/// Two-sided, for a chance of about 1e-7 each.
+const MEAN_LIMIT: f64 = 5.4;
+const KOLMOGOROV_LIMIT: f64 = 2.9;
+
+struct Keep(usize);
+
+impl Collector for Keep {
+    type Block = Vec<Vec<Vec<f64>>>;
+
+    fn start(&self) -> Self::Block {
+        Vec::new()
+    }
+
+    fn add(&self, block: &mut Self::Block, _: u64, rows: &Rows) -> Result<(), Error> {
+        block.push((0..self.0).map(|cell| rows.of(cell).to_vec()).collect());
+        Ok(())
+    }
+}
+
+fn family(name: &str) -> &'static Family {
+    FAMILIES.into_iter().find(|family| family.name == name).unwrap()
+}
+
+/// From settings such as `samples=3 basis=fourier`.
+fn model(name: &str, settings: &str) -> Option<Model> {
+    let given = |key: &str| {
+        let text = settings.split(' ').find_map(|pair| pair.strip_prefix(key)?.strip_prefix('='))?;
+        Some(text.parse().map_or(Setting::Word(text), Setting::Number))
+    };
+    Some(family(name).build(given).unwrap())
+}
+
+/// Values by trial, cell and quantity.
+fn run(
+    simulation: &Simulation,
+    wanted: &Wanted,
+    cells: usize,
+    seed: u64,
+    trials: std::ops::Range<u64>,
+) -> Vec<Vec<Vec<f64>>> {
+    let mut all = Vec::new();
+    let keep = |block| {
+        all.extend::<Vec<_>>(block);
+        Flow::Continue
+    };
+    simulation.run((Stream::new(seed), trials), wanted, &Monitor::default(), &Keep(cells), keep).unwrap();
+    all
+}
+
+fn kolmogorov(mut left: Vec<f64>, mut right: Vec<f64>) -> f64 {
+    // Engines may differ in round-off, which must not count where a law has an atom.
+    let slack = |x: f64| x + 1e-9 * (1.0 + x.abs());
+    left.sort_by(f64::total_cmp);
+    right.sort_by(f64::total_cmp);
+    let lead = |a: &[f64], b: &[f64]| {
+        a.iter()
+            .enumerate()
+            .map(|(rank, &x)| rank as f64 + 1.0 - b.partition_point(|&y| y <= slack(x)) as f64)
+            .fold(0.0, f64::max)
+    };
+    lead(&left, &right).max(lead(&right, &left)) / (2.0 * left.len() as f64).sqrt()
+}
+
+fn mean_and_variance(values: &[f64]) -> (f64, f64) {
+    let count = values.len() as f64;
+    let mean = values.iter().sum::<f64>() / count;
+    (mean, values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / (count * (count - 1.0)))
+}
+
+/// Compares laws, the law of a sum (which sees their dependence) and, where tails allow, means.
+fn compare(name: &str, settings: &[String], quantities: u64, engines: &[Engine]) {
+    let (names, cells) = (family(name).quantities, settings.len());
+    let models: Vec<_> = settings.iter().map(|settings| model(name, settings)).collect();
+    let wanted = Wanted::uniform(cells, quantities);
+    let sample = |engine, fidelity, seed| {
+        let simulation = Simulation::of_models(&models, names.len(), Request { engine, fidelity, quantities });
+        assert!(simulation.engines().contains(&engine), "{name} never ran on {engine}");
+        run(&simulation, &wanted, cells, seed, 0..TRIALS)
+    };
+    let literal = sample(Engine::Literal, Fidelity::Law, 1);
+    let indices: Vec<usize> = (0..names.len()).filter(|index| quantities >> index & 1 == 1).collect();
+    for &engine in engines {
+        let (law, averaged) = (sample(engine, Fidelity::Law, 2), sample(engine, Fidelity::Mean, 3));
+        for cell in 0..cells {
+            let column = |trials: &[Vec<Vec<f64>>], index: usize| {
+                trials.iter().map(|trial| trial[cell][index]).collect::<Vec<_>>()
+            };
+            let sums = |trials: &[Vec<Vec<f64>>]| {
+                trials.iter().map(|trial| indices.iter().map(|&i| trial[cell][i]).sum()).collect()
+            };
+            let place = format!("{engine} {name} at {}", settings[cell]);
+            assert!(kolmogorov(sums(&literal), sums(&law)) < KOLMOGOROV_LIMIT, "{place}: joint law");
+            for &index in &indices {
+                let quantity = names[index].0;
+                assert!(column(&law, index).iter().all(|value| value.is_finite()), "{place}: {quantity} is not finite");
+                let distance = kolmogorov(column(&literal, index), column(&law, index));
+                assert!(distance < KOLMOGOROV_LIMIT, "{place}: law of {quantity}, {distance}");
+                if models[cell].unwrap().tail_index(quantity).is_none_or(|index| index > 4.0) {
+                    let (slow, fast) =
+                        (mean_and_variance(&column(&literal, index)), mean_and_variance(&column(&averaged, index)));
+                    let allowed = MEAN_LIMIT * (slow.1 + fast.1).sqrt() + 1e-9 * (1.0 + slow.0);
+                    assert!(
+                        (slow.0 - fast.0).abs() <= allowed,
+                        "{place}: mean of {quantity}, {} against {}",
+                        fast.0,
+                        slow.0
+                    );
+                }
+            }
+        }
+    }
+}
+
+/// All shapes up to 5 × 5, and larger ones on each side of the pole and at it.
+fn shapes() -> impl Iterator<Item = (usize, usize)> {
+    (1..=5).flat_map(|n| (1..=5).map(move |d| (n, d))).chain([
+        (24, 8),
+        (24, 23),
+        (24, 24),
+        (24, 25),
+        (24, 30),
+        (24, 36),
+        (24, 60),
+    ])
+}
+
+const FAST: [Engine; 2] = [Engine::Structured, Engine::Dense];
+
+#[test]
+fn linear() {
+    for rest in ["noise_variance=0.5", "noise_variance=0", "ridge=0.3 noise_variance=0.5", "ridge=0.1 noise_variance=0"]
+    {
+        let settings: Vec<_> =
+            shapes().map(|(n, d)| format!("samples={n} features={d} signal_energy=2 {rest}")).collect();
+        compare("linear", &settings, 0b111111, &FAST);
+    }
+}
+
+#[test]
+fn mixture() {
+    let mut settings = vec!["samples=8 features=5 isotropic_fraction=0.5 count=binomial".to_string()];
+    for (n, d) in shapes().chain([(48, 8), (48, 24), (48, 25)]).filter(|&(_, d)| d > 1) {
+        for (rows, noise) in [(0, 0.5), (n / 2, 0.5), (n / 2, 0.0), (n - 1, 0.5), (n, 0.5)] {
+            let fraction = rows as f64 / n as f64;
+            settings.push(format!(
+                "samples={n} features={d} isotropic_fraction={fraction} noise_variance={noise} line_signal_energy=3"
+            ));
+        }
+    }
+    compare("mixture", &settings, 0b1111, &FAST);
+}
+
+#[test]
+fn denoising() {
+    for rest in ["mu=1", "mu=0.1 train_signal=2 test_signal=3", "mu=2 train_signal=0"] {
+        let shapes = shapes().chain([(90, 60)]);
+        compare(
+            "denoising",
+            &shapes.map(|(n, d)| format!("samples={n} features={d} {rest}")).collect::<Vec<_>>(),
+            0b1111,
+            &FAST,
+        );
+    }
+}
+
+#[test]
+fn gaussian_aliasing() {
+    let with = |u| shapes().map(move |(n, m)| format!("samples={n} modeled={m} unmodeled={u}"));
+    let settings: Vec<_> = [0, 1, 3, 12].into_iter().flat_map(with).collect();
+    for operator in [0b100011, 0b1100, 0b10000] {
+        compare("aliasing", &settings, operator, &FAST);
+    }
+}
+
+#[test]
+fn averaged_aliasing_risk() {
+    let settings = ["samples=20 modeled=8 unmodeled=5", "samples=6 modeled=18 unmodeled=9"];
+    let models = settings.map(|settings| model("aliasing", &format!("{settings} noise_variance=0.3")));
+    let means = |engine, seed| {
+        let simulation =
+            Simulation::of_models(&models, 10, Request { engine, fidelity: Fidelity::Mean, quantities: u64::MAX });
+        let trials = run(&simulation, &Wanted::uniform(2, u64::MAX), 2, seed, 0..4 * TRIALS);
+        let column = |index: usize| trials.iter().map(|trial| trial[index / 10][index % 10]).collect::<Vec<_>>();
+        (0..20).map(|index| mean_and_variance(&column(index))).collect::<Vec<_>>()
+    };
+    let literal = means(Engine::Literal, 1);
+    for engine in FAST {
+        for (slow, fast) in literal.iter().zip(means(engine, 2)) {
+            assert!(
+                (slow.0 - fast.0).abs() <= MEAN_LIMIT * (slow.1 + fast.1).sqrt() + 1e-9,
+                "{engine}: {fast:?} against {slow:?}"
+            );
+        }
+    }
+}
+
+/// On the same design, the one-pass sweep must repeat the SVD of each block.
+#[test]
+fn the_aliasing_sweep_repeats_the_literal_norms() {
+    let designs = [
+        (7, 32, "fourier"),
+        (7, 32, "chebyshev"),
+        (16, 32, "legendre nodes=equispaced"),
+        (22, 130, "cluster"),
+        (30, 70, "gaussian"),
+    ];
+    for (n, all, basis) in designs {
+        let settings = |m| format!("samples={n} modeled={m} unmodeled={} basis={basis}", all - m);
+        let models: Vec<_> = (1..=all).map(|m| model("aliasing", &settings(m))).collect();
+        let values = |engine| {
+            let simulation =
+                Simulation::of_models(&models, 10, Request { engine, fidelity: Fidelity::Law, quantities: 0b111111 });
+            run(&simulation, &Wanted::uniform(all, 0b111111), all, 1, 0..1).remove(0)
+        };
+        for (m, (slow, fast)) in values(Engine::Literal).iter().zip(values(Engine::Dense)).enumerate() {
+            let close = (0..6).all(|index| (slow[index] - fast[index]).abs() <= 1e-9 * (1.0 + slow[index]));
+            assert!(close, "{basis} at m = {}: {fast:?} against {slow:?}", m + 1);
+        }
+    }
+}
+
+/// The same design too, so the variance, which does not involve β, must agree to round-off.
+#[test]
+fn the_dense_sweep_keeps_its_digits_through_the_pole() {
+    let models: Vec<_> = (1..=120).map(|d| model("linear", &format!("samples=40 features={d}"))).collect();
+    let values = |engine| {
+        let simulation = Simulation::of_models(&models, 6, Request { engine, fidelity: Fidelity::Mean, quantities: 4 });
+        run(&simulation, &Wanted::uniform(120, 4), 120, 1, 0..100).concat()
+    };
+    for (slow, fast) in values(Engine::Literal).iter().zip(values(Engine::Dense)) {
+        assert!((fast[2] / slow[2] - 1.0).abs() < 1e-7, "{fast:?} against {slow:?}");
+    }
+}
+
+#[test]
+fn a_trial_depends_neither_on_its_batch_nor_on_what_else_is_wanted() {
+    let settings = [(30, 10, 0.0), (30, 20, 0.0), (30, 40, 0.0), (30, 44, 0.0), (30, 44, 0.1), (500, 70, 0.1)];
+    let models = settings.map(|(n, d, ridge)| model("linear", &format!("samples={n} features={d} ridge={ridge}")));
+    for engine in [Engine::Structured, Engine::Dense, Engine::Literal] {
+        let simulation = Simulation::of_models(&models, 6, Request { engine, fidelity: Fidelity::Law, quantities: 1 });
+        let together = run(&simulation, &Wanted::uniform(6, 1), 6, 1, 0..9);
+        for cell in 0..6 {
+            let mut wanted = Wanted::uniform(6, 0);
+            wanted.add(cell, 1);
+            assert_eq!(run(&simulation, &wanted, 6, 1, 7..8)[0][cell], together[7][cell], "{engine}, cell {cell}");
+        }
+    }
+}
