@@ -1,0 +1,133 @@
+//! One look at a check's trials.
+
+use crate::ladder::Ladder;
+use crate::tally::{Summary, TAIL_GATE};
+use crate::{Check, Estimate, Interval, Level, Outcome, Reason, Rung, Sizes, Stage, Statistic, Tally, Target, Verdict};
+
+/// A sample that spans less than this share of the tolerance is round-off, whatever its shape.
+const ROUND_OFF: f64 = 1e-6;
+/// Below this many rows, the sample says too little of its own tail for a mean to be trusted.
+const FEWEST_ROWS: u64 = 30;
+/// An identity that holds in this many trials fails on under 0.7% of draws.
+pub(crate) const IDENTITY_TRIALS: u64 = 1024;
+
+/// A check's trials at one size.
+#[derive(Debug, Clone)]
+pub struct Evidence {
+    /// Where they ran.
+    pub stage: Stage,
+    /// The size, in any unit.
+    pub size: f64,
+    /// What the theory says there.
+    pub target: Target,
+    /// The trials.
+    pub tally: Tally,
+}
+
+/// What would help an undecided check.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Remedy {
+    MoreTrials,
+    /// Larger sizes, or failing that more trials.
+    LargerSizes,
+    OnlyLargerSizes,
+    Nothing,
+}
+
+impl Evidence {
+    fn rung(&self, check: &Check, level: Level) -> Rung {
+        let Tally { summary, sides, trials, .. } = &self.tally;
+        let sides: Vec<Estimate> = sides.iter().map(|side| side.estimate(*trials, level, 0.0)).collect();
+        let size_of_sides =
+            || Some(sides.iter().fold(0.0, |most, side| side.value.abs().max(most))).filter(|size| size.is_normal());
+        let (target, scale) = (self.target.value, self.target.scale.or_else(size_of_sides).unwrap_or(1.0));
+        let estimate = summary.estimate(*trials, level, ROUND_OFF * check.tolerance * scale);
+        let gap = estimate.mapped(-target, 1.0).mapped(0.0, scale.recip());
+        Rung { stage: self.stage, trials: *trials, target, scale, gap, sides }
+    }
+}
+
+/// About how many trials bring an interval of this half-width clear of the region's edges.
+fn trials_needed(check: &Check, gap: f64, noise: f64, trials: u64) -> f64 {
+    let to_edge = |gap: f64| (gap - check.accept.low).abs().min((gap - check.accept.high).abs());
+    // While the estimate is still rough, suppose that the theory is exact.
+    let room = if noise > to_edge(0.0) && to_edge(0.0) > 1e-9 { to_edge(0.0) } else { to_edge(gap).max(0.0) };
+    (trials as f64 * (1.5 * noise / room).powi(2).max(2.0)).min(f64::MAX)
+}
+
+/// Judges one size, or three for a limit. `independent` says that sizes share no draws.
+pub(crate) fn assess(check: &Check, level: Level, evidence: &[Evidence], independent: bool) -> (Outcome, Remedy) {
+    let is_mean = check.statistic == Statistic::Mean;
+    let rung_level = if is_mean { level } else { level.shared_by(evidence.len()) };
+    let rungs: Vec<Rung> = evidence.iter().map(|evidence| evidence.rung(check, rung_level)).collect();
+    let top = &rungs[rungs.len() - 1];
+    let trials = rungs.iter().fold(top.trials, |fewest, rung| rung.trials.min(fewest));
+    let radius = |gap: &Estimate| (gap.value - gap.interval.low).max(gap.interval.high - gap.value);
+    let (mut gap, mut bias_allowance, mut noise, mut too_slow) = (top.gap, 0.0, radius(&top.gap), false);
+    if let (Sizes::Limit(rate), [first, second, third]) = (check.sizes, &rungs[..]) {
+        let gaps = [first.gap, second.gap, third.gap];
+        let skewness = gaps.iter().fold(0.0, |most, gap| gap.skewness.max(most));
+        let gated = gaps.iter().any(|gap| !radius(gap).is_finite());
+        let spread = |weights: [f64; 3]| {
+            let terms = weights
+                .iter()
+                .zip(&gaps)
+                .map(|(weight, gap)| weight.abs() * if is_mean { gap.standard_error } else { radius(gap) });
+            let total = if is_mean && independent { terms.fold(0.0, f64::hypot) } else { terms.sum() };
+            if gated { f64::INFINITY } else { total * if is_mean { level.multiplier(trials, skewness) } else { 1.0 } }
+        };
+        // Round-off in a constant sample must not pass for a trend.
+        let spread =
+            |weights| spread(weights) + if check.sides.is_none() { ROUND_OFF * check.tolerance } else { 1e-13 };
+        let limit = Ladder::new(std::array::from_fn(|rung| evidence[rung].size), rate).extrapolate(gaps, spread);
+        (gap, bias_allowance, noise, too_slow) = (limit.estimate, limit.bias_allowance, limit.noise, limit.too_slow);
+    }
+
+    let failure = evidence.iter().find_map(|evidence| Some((evidence.stage, evidence.tally.failures?)));
+    let passes_gate = |rung: &Rung| rung.gap.skewness <= TAIL_GATE;
+    let covers_an_edge =
+        |reach: f64| reach > 0.0 && Interval::around(gap.value, reach).verdict(check.accept) == Verdict::Inconclusive;
+    let decision = match (failure, &evidence[0].tally.summary) {
+        (Some((stage, (first, count))), _) => {
+            gap = Estimate::NONE;
+            Err((Reason::FailedTrials { count, first, stage }, Remedy::Nothing))
+        }
+        (_, Summary::Identity(agreement)) if agreement.violations > 0 => Ok(Verdict::Refuted),
+        (_, Summary::Identity(agreement)) if 100 * agreement.unclear > trials => {
+            Err((Reason::RoundOff(agreement.unclear), Remedy::Nothing))
+        }
+        (_, Summary::Identity(_)) if trials < IDENTITY_TRIALS => {
+            Err((Reason::Noise(IDENTITY_TRIALS as f64), Remedy::MoreTrials))
+        }
+        (_, Summary::Identity(_)) => Ok(Verdict::Confirmed),
+        _ if is_mean && trials < FEWEST_ROWS => {
+            gap.interval = Interval::ALL;
+            Err((Reason::TooFewRows(FEWEST_ROWS), Remedy::MoreTrials))
+        }
+        _ if !passes_gate(&rungs[0]) => Err((Reason::HeavyTail(gap.skewness), Remedy::LargerSizes)),
+        _ if !rungs.iter().all(passes_gate) => Err((Reason::HeavyTail(gap.skewness), Remedy::MoreTrials)),
+        _ if too_slow => Err((Reason::SlowConvergence, Remedy::OnlyLargerSizes)),
+        _ => match gap.interval.verdict(check.accept) {
+            Verdict::Inconclusive if covers_an_edge(bias_allowance - noise) => {
+                Err((Reason::FiniteSize, Remedy::OnlyLargerSizes))
+            }
+            Verdict::Inconclusive if bias_allowance > noise => Err((Reason::FiniteSize, Remedy::LargerSizes)),
+            Verdict::Inconclusive if noise.is_finite() => {
+                Err((Reason::Noise(trials_needed(check, gap.value, noise, trials)), Remedy::MoreTrials))
+            }
+            Verdict::Inconclusive => Err((Reason::Noise(16.0 * trials as f64), Remedy::MoreTrials)),
+            verdict => Ok(verdict),
+        },
+    };
+    let (verdict, reason, remedy) = match decision {
+        Ok(verdict) => (verdict, None, Remedy::Nothing),
+        Err((reason, remedy)) => (Verdict::Inconclusive, Some(reason), remedy),
+    };
+    (Outcome { verdict, reason, gap, bias_allowance, rungs }, remedy)
+}
+
+/// Judges trials that are already made, such as the rows of a file: one size, or three ascending
+/// ones for a limit, which may have shared their random numbers.
+pub fn judge_once(check: &Check, level: Level, evidence: &[Evidence]) -> Outcome {
+    check.obstacle.clone().map_or_else(|| assess(check, level, evidence, false).0, Outcome::untested)
+}

@@ -1,0 +1,26 @@
+//! Numbers as people read them.
+
+/// Rounds to this many digits and drops trailing zeros. NaN, which stands for no value, is a dash.
+pub fn significant(value: f64, digits: usize) -> String {
+    if value.is_nan() {
+        return "-".into();
+    }
+    let rounded: f64 = format!("{:.*e}", digits.saturating_sub(1), value).parse().unwrap_or(value);
+    if rounded == 0.0 {
+        "0".into()
+    } else if (1e-4..1e7).contains(&rounded.abs()) {
+        rounded.to_string()
+    } else {
+        format!("{rounded:e}")
+    }
+}
+
+/// A share in percent, to two digits, or to whole percents from 100%.
+pub fn percent(share: f64) -> String {
+    format!("{}%", significant(100.0 * share, if share.abs() < 1.0 { 2 } else { 3 }))
+}
+
+/// With commas between thousands.
+pub fn count(number: u64) -> String {
+    if number < 1000 { number.to_string() } else { format!("{},{:03}", count(number / 1000), number % 1000) }
+}

@@ -1,0 +1,215 @@
+//! The rounds: sample, look, and go on with what is undecided.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use crate::assess::{Evidence, IDENTITY_TRIALS, Remedy, assess};
+use crate::{Check, Level, Outcome, Reason, Sizes, Stage, Statistic, Tally, Target, Verdict};
+
+/// The fewest trials at a first look.
+pub const FIRST_TRIALS: u64 = 256;
+/// The most trials at the sixteenth and last look.
+pub const MOST_TRIALS: u64 = FIRST_TRIALS << 15;
+const LAST_HEIGHT: u8 = 3;
+/// Trials at each rung, in multiples of the top rung's.
+const RUNG_TRIALS: [u64; 3] = [64, 16, 1];
+
+/// The source of trials. Checks are named by their position in the claim.
+pub trait Sampler {
+    /// A fault that ends the run.
+    type Error;
+
+    /// What the theory says of a check at a stage.
+    fn target(&mut self, check: usize, stage: Stage) -> Result<Target, Self::Error>;
+
+    /// The nominal nanoseconds of one trial for these checks together; infinite if it cannot run.
+    fn cost(&mut self, checks: &[usize], stage: Stage) -> Result<f64, Self::Error>;
+
+    /// Adds these trials to each check's tally, or returns false if time ran out.
+    fn sample(&mut self, stage: Stage, trials: Range<u64>, tallies: &mut [(usize, Tally)])
+    -> Result<bool, Self::Error>;
+
+    /// Hears, before each round, how much more work is expected.
+    fn forecast(&mut self, _work: f64) {}
+}
+
+/// An undecided check.
+struct Open<'a> {
+    index: usize,
+    check: &'a Check,
+    height: u8,
+    /// The trials that the top rung has, and will have after this round.
+    trials: Range<u64>,
+    evidence: Vec<Evidence>,
+    /// The decision of a lower height, which stands once it is repeated.
+    earlier: Option<Verdict>,
+}
+
+/// The checks that run the same trials at the same stage.
+type Requests = BTreeMap<(Stage, u64, u64), Vec<usize>>;
+
+impl Open<'_> {
+    fn stages(&self) -> Vec<(Stage, u64)> {
+        match self.check.sizes {
+            Sizes::Fixed(stage) => vec![(stage, 1)],
+            Sizes::Limit(_) => {
+                (0..).zip(RUNG_TRIALS).map(|(rung, times)| (Stage { height: self.height, rung }, times)).collect()
+            }
+        }
+    }
+
+    /// Takes the look, and tells whether the check stays open.
+    fn look(&mut self, level: Level, outcome: &mut Outcome) -> bool {
+        let (mut seen, mut remedy) = assess(self.check, level, &self.evidence, true);
+        let can_climb = matches!(self.check.sizes, Sizes::Limit(_)) && self.height < LAST_HEIGHT;
+        // Two bias terms can cancel in the ladder's difference, but not at two heights.
+        if matches!(self.check.sizes, Sizes::Limit(rate) if !rate.proven)
+            && can_climb
+            && seen.verdict != Verdict::Inconclusive
+            && self.earlier.replace(seen.verdict) != Some(seen.verdict)
+        {
+            seen.reason = Some(Reason::Unrepeated(std::mem::replace(&mut seen.verdict, Verdict::Inconclusive)));
+            remedy = Remedy::OnlyLargerSizes;
+        }
+        seen.rungs.splice(..0, outcome.rungs.drain(..).filter(|rung| rung.stage.height < self.height));
+        *outcome = seen;
+        match remedy {
+            Remedy::LargerSizes | Remedy::OnlyLargerSizes if can_climb => {
+                (self.height, self.trials) = (self.height + 1, 0..self.check.first_trials);
+                self.evidence.clear();
+                true
+            }
+            Remedy::LargerSizes | Remedy::MoreTrials => {
+                self.trials = self.trials.end..2 * self.trials.end;
+                self.trials.end <= MOST_TRIALS
+            }
+            Remedy::OnlyLargerSizes | Remedy::Nothing => false,
+        }
+    }
+}
+
+fn requests(open: &[Open]) -> Requests {
+    let mut requests = Requests::new();
+    for (position, open) in open.iter().enumerate() {
+        for (stage, times) in open.stages() {
+            requests.entry((stage, times * open.trials.start, times * open.trials.end)).or_default().push(position);
+        }
+    }
+    requests
+}
+
+fn round_cost<S: Sampler>(open: &[Open], sampler: &mut S) -> Result<f64, S::Error> {
+    let cost = |((stage, from, to), positions): ((Stage, u64, u64), Vec<usize>)| {
+        let checks: Vec<usize> = positions.iter().map(|&position| open[position].index).collect();
+        Ok(sampler.cost(&checks, stage)? * (to - from) as f64)
+    };
+    requests(open).into_iter().map(cost).sum()
+}
+
+/// Closes the costliest checks until the round fits in `budget`, and returns the round's cost.
+fn fit_budget<S: Sampler>(
+    open: &mut Vec<Open>,
+    outcomes: &mut [Outcome],
+    budget: f64,
+    sampler: &mut S,
+) -> Result<f64, S::Error> {
+    let whole = round_cost(open, sampler)?;
+    if whole.is_finite() && whole <= budget {
+        return Ok(whole);
+    }
+    let mut alone = vec![0.0; outcomes.len()];
+    for open in open.iter() {
+        alone[open.index] = round_cost(std::slice::from_ref(open), sampler)?;
+    }
+    open.sort_by(|left, right| alone[left.index].total_cmp(&alone[right.index]));
+    let (mut fits, mut too_many) = (0, open.len());
+    while too_many - fits > 1 {
+        let middle = fits.midpoint(too_many);
+        let cost = round_cost(&open[..middle], sampler)?;
+        *(if cost.is_finite() && cost <= budget { &mut fits } else { &mut too_many }) = middle;
+    }
+    for closed in open.drain(fits..) {
+        let outcome = &mut outcomes[closed.index];
+        if alone[closed.index].is_infinite() {
+            outcome.reason = Some(Reason::TooLarge);
+        } else if outcome.rungs.is_empty() {
+            outcome.reason =
+                Some(Reason::TooCostly(whole.min(alone.iter().filter(|cost| cost.is_finite()).sum()) / 1e9));
+        }
+    }
+    round_cost(open, sampler)
+}
+
+/// The rounds' worth of work that the open checks still expect to need, on average.
+fn rounds_expected(open: &[Open], outcomes: &[Outcome]) -> f64 {
+    let rounds = |open: &Open| match outcomes[open.index].reason {
+        Some(Reason::Noise(needed)) if open.trials.start > 0 => {
+            (needed.min(MOST_TRIALS as f64) / open.trials.start as f64 - 1.0).max(1.0)
+        }
+        _ => 2.0,
+    };
+    open.iter().map(rounds).sum::<f64>() / open.len() as f64
+}
+
+/// Runs one round; false if time ran out, in which case none of it counts.
+fn sample_round<S: Sampler>(open: &mut [Open], sampler: &mut S) -> Result<bool, S::Error> {
+    for ((stage, from, to), positions) in requests(open) {
+        let mut tallies: Vec<_> =
+            positions.iter().map(|&position| (open[position].index, Tally::new(open[position].check))).collect();
+        if !sampler.sample(stage, from..to, &mut tallies)? {
+            return Ok(false);
+        }
+        for (position, (index, tally)) in positions.into_iter().zip(tallies) {
+            let evidence = &mut open[position].evidence;
+            match evidence.iter_mut().find(|evidence| evidence.stage == stage) {
+                Some(evidence) => evidence.tally.merge(&tally),
+                None => evidence.push(Evidence {
+                    stage,
+                    size: stage.factor(),
+                    target: sampler.target(index, stage)?,
+                    tally,
+                }),
+            }
+        }
+    }
+    Ok(true)
+}
+
+/// Judges the checks of one claim, within `budget` nominal nanoseconds of work.
+///
+/// All undecided checks advance together, so one on the edge of its region cannot starve the
+/// others. The first refutation ends the run.
+pub fn judge<S: Sampler>(checks: &[Check], mut budget: f64, sampler: &mut S) -> Result<Vec<Outcome>, S::Error> {
+    let level = Level::of_claim(checks.len());
+    let mut outcomes: Vec<Outcome> =
+        checks.iter().map(|check| Outcome::untested(check.obstacle.clone().unwrap_or(Reason::OutOfTime))).collect();
+    let mut open = Vec::new();
+    for (index, check) in checks.iter().enumerate().filter(|(_, check)| check.obstacle.is_none()) {
+        let least = if matches!(check.statistic, Statistic::Identity(_)) { IDENTITY_TRIALS } else { FIRST_TRIALS };
+        open.push(Open {
+            index,
+            check,
+            height: 0,
+            trials: 0..check.first_trials.max(least),
+            evidence: Vec::new(),
+            earlier: None,
+        });
+    }
+    let last_words = loop {
+        let cost = fit_budget(&mut open, &mut outcomes, budget, sampler)?;
+        if open.is_empty() {
+            return Ok(outcomes);
+        }
+        sampler.forecast((cost * rounds_expected(&open, &outcomes)).min(budget));
+        budget -= cost;
+        if !sample_round(&mut open, sampler)? {
+            break Reason::OutOfTime;
+        }
+        open.retain_mut(|open| open.look(level, &mut outcomes[open.index]));
+        if outcomes.iter().any(|outcome| outcome.verdict == Verdict::Refuted) {
+            break Reason::NotNeeded;
+        }
+    };
+    open.iter().for_each(|open| outcomes[open.index].reason = Some(last_words.clone()));
+    Ok(outcomes)
+}

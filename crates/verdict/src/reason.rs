@@ -1,0 +1,111 @@
+//! Why a check is inconclusive, and what would settle it.
+
+use std::fmt;
+
+use crate::{Stage, Verdict, count, significant};
+
+/// Why a check is inconclusive.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Reason {
+    /// The interval is still too wide; about this many trials would settle it.
+    Noise(f64),
+    /// The mean is this skewed, so it has no trustworthy interval.
+    HeavyTail(f64),
+    /// The model is known to have this tail index, which leaves no variance.
+    NoVariance(f64),
+    /// The formula is infinite.
+    InfiniteTheory,
+    /// The bias that may remain at the largest sizes covers an edge of the region.
+    FiniteSize,
+    /// The gap does not shrink as fast as the ladder must assume.
+    SlowConvergence,
+    /// This verdict was reached at one height of the ladder and not repeated at another.
+    Unrepeated(Verdict),
+    /// Trials gave no finite value.
+    FailedTrials {
+        /// How many.
+        count: u64,
+        /// The number of the first, from 0.
+        first: u64,
+        /// Where it ran.
+        stage: Stage,
+    },
+    /// Round-off hides whether an identity holds in this many trials.
+    RoundOff(u64),
+    /// The sizes are past a limit of the simulator.
+    TooLarge,
+    /// Even the first look costs about this many seconds of work.
+    TooCostly(f64),
+    /// A file has too few rows for any interval, which needs this many.
+    TooFewRows(u64),
+    /// The time limit was reached.
+    OutOfTime,
+    /// Another check refuted the claim first.
+    NotNeeded,
+    /// A reason known to the caller.
+    Other(String),
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let text = match self {
+            Reason::Noise(needed) if *needed < 1e12 => {
+                format!(
+                    "too few trials: about {} would settle it",
+                    count(significant(*needed, 2).parse().unwrap_or(*needed) as u64)
+                )
+            }
+            Reason::Noise(_) => {
+                "the estimate lies on the edge of what is accepted, where more trials do not help".into()
+            }
+            Reason::HeavyTail(skewness) => format!(
+                "heavy tail: the mean's skewness is {}, above the 0.1 that an interval needs; more trials help only if \
+                 the variance is finite, and a `quantile` check needs none",
+                significant(*skewness, 2)
+            ),
+            Reason::NoVariance(index) => format!(
+                "heavy tail: the model has no finite {} here (tail index {index}); check a `quantile`, or `exclude` the point",
+                if *index <= 1.0 { "mean" } else { "variance" }
+            ),
+            Reason::InfiniteTheory => {
+                "the formula is infinite here, which no mean can show; use a `pole` check, and `exclude` the point"
+                    .into()
+            }
+            Reason::FiniteSize => {
+                "finite-size bias: it may still exceed the tolerance at the largest sizes; use larger sizes".into()
+            }
+            Reason::SlowConvergence => {
+                "slow convergence: the gap does not shrink with size as a limit needs; use larger sizes, and check \
+                 `grow` and `rate`"
+                    .into()
+            }
+            Reason::Unrepeated(verdict) => {
+                format!("{verdict} on one ladder of sizes, but that must repeat on a larger one; raise the `budget`")
+            }
+            Reason::FailedTrials { count, first, .. } => {
+                format!(
+                    "failed trials: {count} gave no finite value, the first being trial {}; none is dropped",
+                    first + 1
+                )
+            }
+            Reason::RoundOff(trials) => format!(
+                "round-off hides the answer in {trials} trials, which are ill-conditioned or compare with zero; for \
+                 zero, set `absolute_tolerance`"
+            ),
+            Reason::TooLarge => {
+                "the sizes that it needs are past the simulator's limit; start from smaller ones".into()
+            }
+            Reason::TooCostly(seconds) => {
+                format!(
+                    "its first trials need about {} s of work; raise the `budget` or use smaller sizes",
+                    significant(*seconds, 2)
+                )
+            }
+            Reason::TooFewRows(least) => format!("too few rows: an interval needs at least {least}"),
+            Reason::OutOfTime => "the time limit was reached".into(),
+            Reason::NotNeeded => "not needed, as another check refuted the claim".into(),
+            Reason::Other(text) => text.clone(),
+        };
+        formatter.write_str(&text)
+    }
+}

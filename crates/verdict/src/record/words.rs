@@ -1,0 +1,240 @@
+//! What the record says, in words and as a table. Every view takes its wording from here.
+
+use std::fmt;
+
+use super::{CheckRecord, ClaimRecord, Kind, Point};
+use crate::{Verdict, count, percent, significant};
+
+impl Kind {
+    /// Whether the check sets a statistic against a formula's value.
+    pub fn compares_with_theory(self) -> bool {
+        matches!(self, Kind::Equals | Kind::AtMost | Kind::AtLeast)
+    }
+
+    /// Whether the gap is a share of something, rather than a plain difference.
+    pub fn has_relative_gap(self) -> bool {
+        !matches!(self, Kind::Pole | Kind::Exponent)
+    }
+}
+
+impl CheckRecord {
+    /// How far a value lies from the theory, in units of the scale.
+    pub fn gap_of(&self, value: f64) -> f64 {
+        (value - self.theory) / self.scale
+    }
+
+    /// The estimate's gap.
+    pub fn gap(&self) -> f64 {
+        self.gap_of(self.estimate)
+    }
+
+    /// Whether both ends of the interval are finite.
+    pub fn has_interval(&self) -> bool {
+        self.low.is_finite() && self.high.is_finite()
+    }
+
+    /// How far the estimate lies outside the accepted region; negative inside.
+    fn excess(&self) -> f64 {
+        (self.accept_low - self.estimate).max(self.estimate - self.accept_high) / self.scale
+    }
+}
+
+impl ClaimRecord {
+    /// Whether the verdict is the expected one.
+    pub fn is_as_expected(&self) -> bool {
+        self.verdict == self.expected
+    }
+
+    /// How a name is shown.
+    pub fn symbol<'a>(&'a self, name: &'a str) -> &'a str {
+        self.symbols.get(name).map_or(name, String::as_str)
+    }
+
+    /// As in "c = 0.5, σ = 1".
+    pub fn describe(&self, point: &Point) -> String {
+        let each = point.iter().map(|(name, value)| format!("{} = {}", self.symbol(name), significant(*value, 6)));
+        each.collect::<Vec<_>>().join(", ")
+    }
+
+    /// What a check's statement says.
+    pub fn kind(&self, check: &CheckRecord) -> Kind {
+        self.statements[check.statement].kind
+    }
+
+    /// The check that speaks most against the claim, among those that share its verdict.
+    pub fn worst(&self) -> Option<&CheckRecord> {
+        let rank = |check: &CheckRecord| {
+            let excess = Some(check.excess()).filter(|excess| !excess.is_nan()).unwrap_or(f64::INFINITY);
+            (self.kind(check) == Kind::Equals, excess)
+        };
+        let candidates = self.checks.iter().filter(|check| check.verdict == self.verdict);
+        candidates
+            .rev()
+            .max_by(|left, right| rank(left).0.cmp(&rank(right).0).then(rank(left).1.total_cmp(&rank(right).1)))
+    }
+
+    /// A check's gap, with its sign.
+    pub fn gap_text(&self, check: &CheckRecord) -> String {
+        let gap = check.gap();
+        let sign = if gap > 0.0 { "+" } else { "" };
+        match self.kind(check) {
+            _ if gap.is_nan() => "-".into(),
+            _ if gap.abs() < 1e-10 => "0".into(),
+            kind if kind.has_relative_gap() => format!("{sign}{}", percent(gap)),
+            _ => format!("{sign}{}", significant(gap, 2)),
+        }
+    }
+
+    /// The gap of the worst check.
+    pub fn worst_gap(&self) -> String {
+        self.worst().map_or("-".into(), |check| self.gap_text(check))
+    }
+
+    /// What a check estimates, as in "median risk" or "risk above c = 0.9".
+    pub fn label(&self, check: &CheckRecord) -> String {
+        let statement = &self.statements[check.statement];
+        let (quantity, statistic) = (&check.quantity, &statement.statistic);
+        let other = || {
+            let along = statement.along.as_deref().unwrap_or_default();
+            format!("{} = {}", self.symbol(along), significant(check.sides.get(1).map_or(f64::NAN, |side| side.at), 6))
+        };
+        let named = if statistic == "mean" { quantity.clone() } else { format!("{statistic} of {quantity}") };
+        match statement.kind {
+            Kind::Equals => named,
+            Kind::AtMost => format!("{named} (at most)"),
+            Kind::AtLeast => format!("{named} (at least)"),
+            Kind::Increasing | Kind::Decreasing | Kind::Peak => format!("{quantity} minus that at {}", other()),
+            Kind::Pole => format!("chance that {quantity} tops that at {}", other()),
+            Kind::Exponent => format!("exponent of {quantity}"),
+            Kind::Always => format!("largest discrepancy in {quantity}"),
+        }
+    }
+
+    /// One check in a sentence, without its verdict.
+    pub fn finding(&self, check: &CheckRecord) -> String {
+        let place =
+            if check.point.is_empty() { String::new() } else { format!("at {}, ", self.describe(&check.point)) };
+        if check.estimate.is_nan() {
+            return format!("{place}{} has no estimate", self.label(check));
+        }
+        let [estimate, low, high, theory] =
+            [check.estimate, check.low, check.high, check.theory].map(|value| significant(value, 5));
+        let interval =
+            if check.has_interval() && low != high { format!(" (from {low} to {high})") } else { String::new() };
+        let against = match self.kind(check) {
+            Kind::Increasing | Kind::Decreasing | Kind::Peak => ", where the claim needs it positive".into(),
+            Kind::Pole => ", where the claim needs at least 0.5".into(),
+            Kind::Always => " of its size, where the claim allows only round-off".into(),
+            _ => format!(" against the formula's {theory}, a gap of {}", self.gap_text(check)),
+        };
+        let limit = if check.rungs.len() > 1 { "the limit of " } else { "" };
+        format!("{place}{limit}{} is {estimate}{interval}{against}", self.label(check))
+    }
+
+    /// The range that the checks cover, as in "c from 0.25 to 4, as n, d → ∞".
+    pub fn coverage(&self) -> String {
+        let mut ranges = indexmap::IndexMap::<&str, (f64, f64)>::new();
+        for (name, &value) in self.checks.iter().flat_map(|check| &check.point) {
+            let range = ranges.entry(name).or_insert((value, value));
+            *range = (range.0.min(value), range.1.max(value));
+        }
+        let range = |(name, (low, high)): (&str, (f64, f64))| match [low, high].map(|end| significant(end, 4)) {
+            [low, high] if low == high => format!("{} = {low}", self.symbol(name)),
+            [low, high] => format!("{} from {low} to {high}", self.symbol(name)),
+        };
+        let sizes = self.limit.as_ref().map_or("at the stated sizes".into(), |limit| {
+            format!("as {} → ∞", limit.grow.iter().map(|name| self.symbol(name)).collect::<Vec<_>>().join(", "))
+        });
+        ranges.into_iter().map(range).chain([sizes]).collect::<Vec<_>>().join(", ")
+    }
+
+    /// The confidence, as in "99.9%".
+    pub fn confidence(&self) -> String {
+        format!("{}%", significant(100.0 * (1.0 - self.error_rate), 6))
+    }
+
+    /// The verdict in one plain sentence.
+    pub fn sentence(&self) -> String {
+        let uses_tolerance = self.statements.iter().any(|statement| statement.kind.compares_with_theory());
+        let tolerance = if uses_tolerance {
+            format!(" at a tolerance of {}%", significant(100.0 * self.tolerance, 3))
+        } else {
+            String::new()
+        };
+        let (reason, confidence, coverage) =
+            (self.reason.as_deref().unwrap_or_default(), self.confidence(), self.coverage());
+        match (self.verdict, self.checks.len()) {
+            (Verdict::Confirmed, 1) => {
+                format!("Confirmed{tolerance} with {confidence} confidence, in one check ({coverage}).")
+            }
+            (Verdict::Confirmed, checks) => {
+                format!("Confirmed{tolerance} with {confidence} confidence, in all {checks} checks ({coverage}).")
+            }
+            (Verdict::Refuted, _) => format!("Refuted{tolerance} with {confidence} confidence ({coverage}): {reason}."),
+            (Verdict::Inconclusive, _) => {
+                format!("Inconclusive{tolerance} and {confidence} confidence ({coverage}): {reason}.")
+            }
+        }
+    }
+
+    /// The headings of [`row`](Self::row).
+    pub const HEADINGS: [&str; 8] = ["quantity", "point", "theory", "estimate", "interval", "gap", "trials", "verdict"];
+
+    /// One check as text, with this many digits.
+    pub fn row(&self, check: &CheckRecord, digits: usize) -> [String; 8] {
+        // Round-off is not shown, since it differs from one processor to the next.
+        let number = |value: f64| significant(if value.abs() < 1e-10 * check.scale { 0.0 } else { value }, digits);
+        let bound = match self.kind(check) {
+            Kind::AtMost => "≤ ",
+            Kind::AtLeast | Kind::Increasing | Kind::Decreasing | Kind::Peak | Kind::Pole => "≥ ",
+            Kind::Equals | Kind::Exponent | Kind::Always => "",
+        };
+        [
+            self.label(check),
+            self.describe(&check.point),
+            format!("{bound}{}", significant(check.theory, digits)),
+            check.median.map_or_else(|| number(check.estimate), |median| format!("median {}", number(median))),
+            if check.has_interval() {
+                format!("[{}, {}]", number(check.low), number(check.high))
+            } else {
+                "none".into()
+            },
+            if check.median.is_some() { "-".into() } else { self.gap_text(check) },
+            count(check.trials),
+            [&[check.verdict.to_string()], &check.flags[..]].concat().join(", "),
+        ]
+    }
+
+    /// The comparison table, in aligned plain text.
+    pub fn table(&self, digits: usize) -> String {
+        let rows = self.checks.iter().map(|check| self.row(check, digits));
+        let rows: Vec<[String; 8]> = std::iter::once(Self::HEADINGS.map(String::from)).chain(rows).collect();
+        let widths: [usize; 8] =
+            std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
+        let line = |row: &[String; 8]| {
+            let cell = |(column, (text, width)): (usize, (&String, usize))| {
+                if (2..7).contains(&column) { format!("  {text:>width$}") } else { format!("  {text:<width$}") }
+            };
+            row.iter().zip(widths).enumerate().map(cell).collect::<String>().trim_end().to_owned() + "\n"
+        };
+        rows.iter().map(line).collect()
+    }
+
+    /// The sentence, then any hints and the verdicts on rivals.
+    pub fn remarks(&self) -> Vec<String> {
+        let rivals = self.rivals.iter().map(|rival| {
+            let reason = rival.reason.as_ref().map_or(String::new(), |reason| format!(": {reason}"));
+            format!("The rival \"{}\" is {}{reason}.", rival.name, rival.verdict)
+        });
+        let hints = self.hints.iter().map(|hint| format!("Hint: {hint}."));
+        std::iter::once(self.sentence()).chain(hints).chain(rivals).collect()
+    }
+}
+
+impl fmt::Display for ClaimRecord {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        writeln!(formatter, "{}: {}", self.id, self.title)?;
+        formatter.write_str(&self.table(5))?;
+        self.remarks().iter().try_for_each(|remark| writeln!(formatter, "  {remark}"))
+    }
+}
