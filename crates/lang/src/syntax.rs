@@ -205,8 +205,30 @@ impl Syntax {
         live
     }
 
+    /// The definitions of functions alone.
+    pub fn functions(&self) -> Syntax {
+        let defines = |statement: &&Statement| matches!(statement, Statement::Define { .. });
+        Syntax { statements: self.statements.iter().filter(defines).cloned().collect() }
+    }
+
+    /// A function reads names when it is called, so a later assignment to one matters to it.
+    fn functions_may_see_changes(&self) -> bool {
+        let mut read = BTreeSet::new();
+        self.statements.iter().any(|statement| match statement {
+            Statement::Define { parameters, body, .. } => {
+                read.extend(body.uses().into_iter().map(|used| used.name).filter(|name| !parameters.contains(name)));
+                false
+            }
+            Statement::Assign { name, .. } | Statement::AssignAt { name, .. } => read.contains(name),
+            Statement::For { .. } => !read.is_empty(),
+        })
+    }
+
     /// The program without the statements that `results` do not need.
     pub fn needed_for(&self, results: BTreeSet<Use>) -> Syntax {
+        if self.functions_may_see_changes() {
+            return self.clone();
+        }
         let mut live = results;
         let needed = |statement: &&Statement| trace(std::slice::from_ref(*statement), &mut live, false);
         let mut statements: Vec<Statement> = self.statements.iter().rev().filter(needed).cloned().collect();

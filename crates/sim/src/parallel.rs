@@ -1,7 +1,8 @@
 //! Runs trials on all threads and folds them in a fixed order.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::Instant;
 
 use ddcheck_lang::Error;
 use rayon::prelude::*;
@@ -41,27 +42,37 @@ pub enum Flow {
     Stop,
 }
 
-/// Lets another thread follow a run and stop it.
+/// Lets another thread follow a run, and stops it at a deadline.
 #[derive(Debug, Default)]
 pub struct Monitor {
     work: AtomicU64,
-    stopped: AtomicBool,
+    expected: AtomicU64,
+    deadline: Option<Instant>,
 }
 
 impl Monitor {
-    /// The nominal nanoseconds of work done so far.
-    pub fn work_done(&self) -> f64 {
-        self.work.load(Relaxed) as f64
+    /// Runs that share this monitor stop soon after `deadline`.
+    pub fn until(deadline: Option<Instant>) -> Self {
+        Self { deadline, ..Self::default() }
     }
 
-    /// Makes every run that shares this monitor stop after its current trials.
-    pub fn stop(&self) {
-        self.stopped.store(true, Relaxed);
+    /// The nominal nanoseconds of work begun so far, and the total that is expected.
+    pub fn work(&self) -> (u64, u64) {
+        (self.work.load(Relaxed), self.expected.load(Relaxed))
     }
 
-    /// Whether [`stop`](Self::stop) was called.
-    pub fn is_stopped(&self) -> bool {
-        self.stopped.load(Relaxed)
+    /// Announces this much more work.
+    pub fn expect(&self, work: f64) {
+        self.expected.store(self.work.load(Relaxed).saturating_add(work as u64), Relaxed);
+    }
+
+    /// The deadline.
+    pub fn deadline(&self) -> Option<Instant> {
+        self.deadline
+    }
+
+    fn is_stopped(&self) -> bool {
+        self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
     }
 }
 

@@ -18,14 +18,14 @@ pub struct TrialProgram {
 }
 
 /// Runs on a stream that no seed affects, so that costs and shapes are the same in every run.
-fn dry_trial(program: &Program, inputs: &[Value]) -> Result<(Frame, f64, bool), Error> {
+fn dry_trial(program: &Program, inputs: &[Value]) -> Result<(Frame, f64), Error> {
     let mut attempt = 0;
     loop {
         let (mut frame, mut generator) = (program.frame(), Stream::new(attempt).generator());
         let mut context = Context { host: Some(&mut generator), ..Context::default() };
         attempt += 1;
         match program.run(&mut frame, inputs, &mut context) {
-            Ok(()) => return Ok((frame, context.work, context.rounded)),
+            Ok(()) => return Ok((frame, context.work)),
             Err(error) if error.kind() == ErrorKind::Numerical && attempt < DRY_ATTEMPTS => {}
             Err(error) => return Err(error),
         }
@@ -35,7 +35,7 @@ fn dry_trial(program: &Program, inputs: &[Value]) -> Result<(Frame, f64, bool), 
 impl TrialProgram {
     /// Finds the quantities by a dry trial on `inputs`, which also checks every shape.
     pub fn new(program: Program, inputs: &[Value]) -> Result<Self, Error> {
-        let (frame, ..) = dry_trial(&program, inputs)?;
+        let (frame, _) = dry_trial(&program, inputs)?;
         let mut quantities: Vec<(String, usize)> = Vec::new();
         for (name, slot) in program.assigned() {
             quantities.retain(|(earlier, _)| earlier != name);
@@ -49,11 +49,6 @@ impl TrialProgram {
     /// The names of the quantities, in the order of their values.
     pub fn quantities(&self) -> impl Iterator<Item = &str> {
         self.quantities.iter().map(|(name, _)| name.as_str())
-    }
-
-    /// Runs a dry trial, and tells whether `round`, `floor` or `ceil` changed a number in it.
-    pub fn rounds(program: &Program, inputs: &[Value]) -> Result<bool, Error> {
-        Ok(dry_trial(program, inputs)?.2)
     }
 }
 
@@ -71,7 +66,7 @@ impl Batch for Cell {
 
     fn cost(&self, _: &Wanted) -> f64 {
         *self.cost.get_or_init(|| match dry_trial(&self.program.program, &self.inputs) {
-            Ok((_, work, _)) => 50.0 + work,
+            Ok((_, work)) => 50.0 + work,
             Err(error) if error.kind() == ErrorKind::TooLarge => f64::INFINITY,
             // The first real trial meets the same error, and reports it.
             Err(_) => 1e3,

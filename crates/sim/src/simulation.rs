@@ -1,13 +1,12 @@
 //! A set of cells, ready to run.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
 use ddcheck_lang::Error;
 use ddcheck_model::Model;
 
 use crate::batch::{Batch, Failure, Scratch};
-use crate::{Engine, Generator, Request, Rows, Stream, Wanted, aliasing, denoising, linear, mixture};
+use crate::{Engine, Request, Rows, Stream, Wanted, aliasing, denoising, linear, mixture};
 
 /// One simulation at several points, each a *cell*. All cells of a trial draw from the same
 /// stream, so that differences between neighbours have little noise.
@@ -40,35 +39,6 @@ impl Simulation {
         linear::add_batches(&mut simulation, regressions, request);
         aliasing::add_batches(&mut simulation, designs, request);
         simulation
-    }
-
-    /// A function from a cell and a generator to that cell's quantities, at a nominal cost.
-    pub fn of_function(
-        cells: usize,
-        quantities: usize,
-        cost: f64,
-        function: impl Fn(usize, &mut Generator, &mut [f64]) + Send + Sync + 'static,
-    ) -> Self {
-        struct Function<F>(usize, f64, Arc<F>);
-
-        impl<F: Fn(usize, &mut Generator, &mut [f64]) + Send + Sync> Batch for Function<F> {
-            fn cells(&self) -> Vec<usize> {
-                vec![self.0]
-            }
-
-            fn cost(&self, _: &Wanted) -> f64 {
-                self.1
-            }
-
-            fn trial(&self, stream: Stream, _: &Wanted, _: &mut Scratch, rows: &mut Rows) -> Result<(), Failure> {
-                (self.2)(self.0, &mut stream.generator(), rows.write(self.0, 1.0));
-                Ok(())
-            }
-        }
-
-        let function = Arc::new(function);
-        let batches = (0..cells).map(|cell| Box::new(Function(cell, cost, function.clone())) as Box<dyn Batch>);
-        Self { batches: batches.collect(), ..Self::empty(cells, quantities) }
     }
 
     pub(crate) fn add(&mut self, (engine, batch): (Engine, Box<dyn Batch>)) {

@@ -1,1 +1,73 @@
-//! Reads tables of numbers as people save them.
+//! Reads numbers from a table as people save it, one row at a time.
+//!
+//! The separator, the decimal mark and the header's line are worked out from the file. What is
+//! ambiguous is an error that says why; nothing is guessed and no row of data is skipped.
+//!
+//! ```
+//! let text = "Runs of Monday\n\n;N;Risk\n0;40;0,25\n";
+//! let mut table = ddcheck_table::Table::new(text.as_bytes(), &["n", "risk"])?;
+//! let columns = [table.column("n")?.unwrap(), table.column("risk")?.unwrap()];
+//! let mut values = [0.0; 2];
+//! assert_eq!(table.next_row(&columns, &mut values)?, Some(4));
+//! assert_eq!(values, [40.0, 0.25]);
+//! # Ok::<(), ddcheck_table::Error>(())
+//! ```
+
+mod layout;
+mod number;
+mod table;
+
+pub use table::Table;
+
+/// Why a table cannot be read.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// Reading failed.
+    #[error("{0}")]
+    Io(#[from] std::io::Error),
+    /// No line names a column that is looked for.
+    #[error("no header names any of the columns {}; the file begins \"{first_line}\"", .wanted.join(", "))]
+    NoHeader {
+        /// The names looked for.
+        wanted: Vec<String>,
+        /// The start of the file.
+        first_line: String,
+    },
+    /// Several columns fit a name.
+    #[error("more than one column is called `{0}`")]
+    AmbiguousColumn(String),
+    /// A row does not fit the header.
+    #[error(
+        "line {line} has {found} fields and the header {expected}; a row may be cut short, or commas may serve both \
+         as separator and as decimal mark"
+    )]
+    Ragged {
+        /// Its line.
+        line: u64,
+        /// Its fields.
+        found: usize,
+        /// The header's.
+        expected: usize,
+    },
+    /// A cell holds text.
+    #[error("line {line} has \"{text}\" in the column `{column}`, which is not a number")]
+    NotANumber {
+        /// Its line.
+        line: u64,
+        /// Its column.
+        column: String,
+        /// Its text.
+        text: String,
+    },
+    /// A comma may mark decimals or thousands.
+    #[error(
+        "the comma in a number on line {0} may mark decimals or thousands; save the numbers without grouping, with one decimal mark"
+    )]
+    AmbiguousComma(u64),
+}
+
+impl From<csv::Error> for Error {
+    fn from(error: csv::Error) -> Self {
+        Error::Io(error.into())
+    }
+}

@@ -54,7 +54,8 @@ impl Interval {
         Self { low: self.low.min(other.low), high: self.high.max(other.high) }
     }
 
-    pub(crate) fn verdict(self, accept: Self) -> Verdict {
+    /// Whether this lies inside `accept`, outside it, or across an edge.
+    pub fn verdict(self, accept: Self) -> Verdict {
         if accept.low <= self.low && self.high <= accept.high {
             Verdict::Confirmed
         } else if self.high < accept.low || accept.high < self.low {

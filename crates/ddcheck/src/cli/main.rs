@@ -1,2 +1,107 @@
-//! x
-fn main() {}
+//! The `ddcheck` command.
+
+mod arguments;
+mod output;
+mod progress;
+mod scaffold;
+mod select;
+mod verify;
+
+use std::path::Path;
+use std::process::ExitCode;
+use std::time::Instant;
+
+use clap::Parser;
+use ddcheck::{Error, Fidelity, Monitor, Options, Record, Verdict, catalogue};
+
+use arguments::{Command, RunOptions, Simulate};
+use output::{print, report_error};
+
+/// The exit statuses.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Status {
+    AsExpected = 0,
+    Unexpected = 1,
+    BadInput = 2,
+    Inconclusive = 3,
+}
+
+fn main() -> ExitCode {
+    let status = run(Command::parse()).unwrap_or_else(|error| {
+        report_error(&error);
+        Status::BadInput
+    });
+    ExitCode::from(status as u8)
+}
+
+fn run(command: Command) -> Result<Status, Error> {
+    match command {
+        Command::Verify(arguments) => return verify::verify(&arguments),
+        Command::Simulate(arguments) => return simulate(&arguments),
+        Command::Diff { old, new } => return diff(&read_record(&old)?, &read_record(&new)?),
+        Command::List => print(list()?)?,
+        Command::Show { id } => print(catalogue::source(&id)?)?,
+        Command::Schema => print(ddcheck::schema())?,
+        Command::New { file } => print(scaffold::new_claim(&file)?)?,
+        Command::Init { dir, git } => print(scaffold::new_crate(&dir, git.as_deref())?)?,
+        Command::Report { results, out, layout } => {
+            layout.destination(out.clone()).write(&read_record(&results)?).map_err(Error::new)?;
+            print(format!("The report is in {}\n", out.display()))?
+        }
+    };
+    Ok(Status::AsExpected)
+}
+
+fn options(run: &RunOptions) -> Result<Options, Error> {
+    run.start_threads()?;
+    Ok(Options {
+        seed: run.seed,
+        monitor: Monitor::until(run.max_time.and_then(|time| Instant::now().checked_add(time))),
+    })
+}
+
+fn list() -> Result<String, Error> {
+    let width = catalogue::ids().map(str::len).max().unwrap_or(0);
+    let line = |id| {
+        let claim = catalogue::claim(id)?;
+        let notes = [(claim.expected() == Verdict::Refuted, " (known false)"), (claim.is_slow(), " (slow)")];
+        let notes: String = notes.into_iter().filter(|(holds, _)| *holds).map(|(_, note)| note).collect();
+        Ok(format!("{id:width$}  {}{notes}\n", claim.title()))
+    };
+    catalogue::ids().map(line).collect()
+}
+
+fn simulate(arguments: &Simulate) -> Result<Status, Error> {
+    let claim = arguments.run.adjust(select::one(&arguments.claim)?, |_, _| true)?;
+    let (options, mut last_write) = (options(&arguments.run)?, Ok(true));
+    let fidelity = if arguments.averaged { Fidelity::Mean } else { Fidelity::Law };
+    let write = |text: &[u8]| {
+        last_write = print(text);
+        last_write == Ok(true)
+    };
+    // A bar would garble rows that go to the same terminal.
+    let label = (!output::goes_to_terminal()).then_some(claim.id());
+    let is_whole =
+        progress::showing(label, &options.monitor, || claim.simulate(&options, arguments.trials, fidelity, write))?;
+    if last_write? && !is_whole {
+        report_error(&"the time limit was reached before the last trial");
+        return Ok(Status::Inconclusive);
+    }
+    Ok(Status::AsExpected)
+}
+
+fn read_record(path: &Path) -> Result<Record, Error> {
+    let unreadable = |cause: &dyn std::fmt::Display| Error::new(format!("cannot read {}: {cause}", path.display()));
+    Record::from_json(&std::fs::read_to_string(path).map_err(|error| unreadable(&error))?)
+        .map_err(|error| unreadable(&error))
+}
+
+fn diff(old: &Record, new: &Record) -> Result<Status, Error> {
+    let differences = ddcheck_report::differences(old, new);
+    print(differences.iter().map(|difference| format!("{difference}\n")).collect::<String>())?;
+    if differences.iter().any(|difference| difference.matters) {
+        return Ok(Status::Unexpected);
+    }
+    print("No verdict or theory value changed, and no estimate moved by more than chance.\n")?;
+    Ok(Status::AsExpected)
+}

@@ -98,6 +98,8 @@ pub struct ClaimRecord {
     pub command: String,
     /// The parameters, as written.
     pub parameters: IndexMap<String, String>,
+    /// The names that vary from point to point, independently of each other.
+    pub swept: Vec<String>,
     /// How names are shown.
     pub symbols: IndexMap<String, String>,
     /// How sizes grow, if the claim is about a limit.

@@ -1,0 +1,351 @@
+//! A claim, as read from a file or built in Rust.
+
+mod assertion;
+mod format;
+mod mutants;
+mod parse;
+mod reader;
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use ddcheck_lang::{Expression, Span, Syntax, Use, suggestion};
+use ddcheck_model::Family;
+use ddcheck_sim::{Engine, Generator};
+use ddcheck_verdict::{Rate, Verdict};
+use indexmap::IndexMap;
+
+use crate::error::{Fault, Sources};
+use crate::{Error, Point};
+pub(crate) use assertion::{Assertion, Shape, Summit};
+pub(crate) use parse::inline_includes;
+pub(crate) use reader::unknown;
+
+const DEFAULT_TOLERANCE: f64 = 0.005;
+const DEFAULT_BUDGET: f64 = 240.0;
+const MAX_FILE_BYTES: u64 = 1 << 20;
+
+/// An expression with its text.
+#[derive(Debug, Clone)]
+pub(crate) struct Term {
+    pub expression: Expression,
+    pub text: String,
+}
+
+impl Term {
+    pub fn number(value: f64, span: Span) -> Self {
+        Self { expression: Expression::number(value, span), text: value.to_string() }
+    }
+
+    pub fn name(name: &str, span: Span) -> Self {
+        Self { expression: Expression::name(name, span), text: name.into() }
+    }
+
+    pub fn span(&self) -> Span {
+        self.expression.span()
+    }
+
+    pub fn uses(&self) -> BTreeSet<Use> {
+        self.expression.uses()
+    }
+
+    pub fn fault(&self, message: impl Into<String>) -> Fault {
+        Fault::new(self.span(), message)
+    }
+}
+
+/// How a name gets its values.
+#[derive(Debug, Clone)]
+pub(crate) enum Definition {
+    Fixed(Term),
+    List(Vec<Term>),
+    /// From, to, and the spacing.
+    Range([Term; 3], Spacing),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Spacing {
+    Step,
+    Points,
+    LogPoints,
+}
+
+impl Definition {
+    pub fn terms(&self) -> &[Term] {
+        match self {
+            Definition::Fixed(term) => std::slice::from_ref(term),
+            Definition::List(terms) => terms,
+            Definition::Range(terms, _) => terms,
+        }
+    }
+
+    pub fn uses(&self) -> BTreeSet<Use> {
+        self.terms().iter().flat_map(Term::uses).collect()
+    }
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Limit {
+    pub grow: Vec<Term>,
+    pub rate: Rate,
+}
+
+pub(crate) type SimulatorFn = dyn Fn(&Point, &mut Generator, &mut [f64]) + Send + Sync;
+pub(crate) type TheoryFn = dyn Fn(&Point) -> f64 + Send + Sync;
+
+/// Where the trials come from.
+#[derive(Clone)]
+pub(crate) enum Trials {
+    /// Choices are held as names.
+    Model {
+        family: &'static Family,
+        span: Span,
+        settings: IndexMap<&'static str, Term>,
+    },
+    Program {
+        syntax: Syntax,
+        text: String,
+    },
+    File {
+        path: PathBuf,
+        span: Span,
+        by: Option<Vec<Term>>,
+    },
+    Function {
+        quantities: Vec<String>,
+        function: Arc<SimulatorFn>,
+    },
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Theory {
+    pub syntax: Syntax,
+    /// They run before the program.
+    pub functions: IndexMap<String, Arc<TheoryFn>>,
+}
+
+/// A simulation, and what a theory says of it.
+///
+/// [Load](Self::load) or [parse](Self::parse) one, or build one from closures, then
+/// [verify](Self::verify) it or [assert](Self::assert) its verdict in a test.
+#[derive(Clone)]
+pub struct Claim {
+    pub(crate) id: String,
+    pub(crate) title: String,
+    pub(crate) source: Option<String>,
+    pub(crate) expected: Verdict,
+    pub(crate) tolerance: f64,
+    pub(crate) absolute_tolerance: Option<f64>,
+    pub(crate) engine: Engine,
+    /// In nominal seconds.
+    pub(crate) budget: f64,
+    pub(crate) first_trials: Option<u64>,
+    pub(crate) slow: bool,
+    pub(crate) exclude: Option<Term>,
+    pub(crate) definitions: IndexMap<String, Definition>,
+    pub(crate) limit: Option<Limit>,
+    pub(crate) setup: Syntax,
+    pub(crate) setup_text: String,
+    pub(crate) trials: Option<Trials>,
+    pub(crate) theory: Theory,
+    pub(crate) assertions: Vec<Assertion>,
+    pub(crate) rivals: Vec<(String, Theory)>,
+    pub(crate) sources: Sources,
+    /// The options of the command line that repeat the changes made after loading.
+    pub(crate) options: Vec<String>,
+}
+
+impl std::fmt::Debug for Claim {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.debug_struct("Claim").field("id", &self.id).finish_non_exhaustive()
+    }
+}
+
+impl Claim {
+    /// An empty claim that compares the mean of `risk` at a tolerance of 0.5%.
+    pub fn new(title: &str) -> Self {
+        Self {
+            id: title.into(),
+            title: title.into(),
+            source: None,
+            expected: Verdict::Confirmed,
+            tolerance: DEFAULT_TOLERANCE,
+            absolute_tolerance: None,
+            engine: Engine::Structured,
+            budget: DEFAULT_BUDGET,
+            first_trials: None,
+            slow: false,
+            exclude: None,
+            definitions: IndexMap::new(),
+            limit: None,
+            setup: Syntax::default(),
+            setup_text: String::new(),
+            trials: None,
+            theory: Theory::default(),
+            assertions: Vec::new(),
+            rivals: Vec::new(),
+            sources: Sources::default(),
+            options: Vec::new(),
+        }
+    }
+
+    /// Reads a claim in TOML. Its simulation or theory may be left out, for a closure to supply.
+    pub fn parse(id: &str, toml: &str) -> Result<Self, Error> {
+        parse::claim(id, id, toml, Path::new(""))
+    }
+
+    /// Reads a claim file. Its id is `path`, or its file name if that is absolute.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
+        use std::io::Read;
+        let (path, mut text) = (path.as_ref(), String::new());
+        let unreadable = |cause: &dyn std::fmt::Display| Error::new(format!("cannot read {}: {cause}", path.display()));
+        let file = std::fs::File::open(path).map_err(|error| unreadable(&error))?;
+        let length = file.take(MAX_FILE_BYTES + 1).read_to_string(&mut text).map_err(|error| unreadable(&error))?;
+        if length as u64 > MAX_FILE_BYTES {
+            return Err(unreadable(&"a claim file may have at most 1 MiB"));
+        }
+        let id = path.file_name().filter(|_| path.is_absolute()).unwrap_or(path.as_os_str());
+        parse::claim(&id.to_string_lossy(), &path.to_string_lossy(), &text, path.parent().unwrap_or(path))
+    }
+
+    /// The id.
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    /// What is claimed.
+    pub fn title(&self) -> &str {
+        &self.title
+    }
+
+    /// The verdict that passes.
+    pub fn expected(&self) -> Verdict {
+        self.expected
+    }
+
+    /// Whether the claim marks itself as slow.
+    pub fn is_slow(&self) -> bool {
+        self.slow
+    }
+
+    /// Whether `name` is a parameter or is swept.
+    pub fn defines(&self, name: &str) -> bool {
+        self.definitions.contains_key(name)
+    }
+
+    /// Fixes a parameter.
+    pub fn param(mut self, name: &str, value: impl Into<f64>) -> Self {
+        self.definitions.insert(name.into(), Definition::Fixed(Term::number(value.into(), Span::default())));
+        self
+    }
+
+    /// Sweeps a parameter. Several form a grid.
+    pub fn sweep(mut self, name: &str, values: impl IntoIterator<Item = impl Into<f64>>) -> Self {
+        let terms = values.into_iter().map(|value| Term::number(value.into(), Span::default()));
+        self.definitions.insert(name.into(), Definition::List(terms.collect()));
+        self
+    }
+
+    /// Makes the claim one about the limit in which these parameters grow in proportion.
+    pub fn limit<'a>(mut self, grow: impl IntoIterator<Item = &'a str>) -> Self {
+        let grow = grow.into_iter().map(|name| Term::name(name, Span::default())).collect();
+        self.limit = Some(Limit { grow, rate: Rate { power: 1.0, proven: false } });
+        self
+    }
+
+    /// Sets the relative gap that counts as agreement.
+    pub fn tolerance(mut self, tolerance: f64) -> Self {
+        self.options.extend(["--tolerance".into(), tolerance.to_string()]);
+        Self { tolerance, ..self }
+    }
+
+    /// Sets the most work to spend, in nominal seconds of one core.
+    pub fn budget(mut self, seconds: f64) -> Self {
+        self.options.extend(["--budget".into(), seconds.to_string()]);
+        Self { budget: seconds, ..self }
+    }
+
+    /// Sets the fastest engine that a built-in model may use.
+    pub fn engine(mut self, engine: Engine) -> Self {
+        self.options.extend(["--engine".into(), engine.to_string()]);
+        Self { engine, ..self }
+    }
+
+    /// Overrides a parameter with an expression, or with a list of them between commas.
+    pub fn set(mut self, name: &str, value: &str) -> Result<Self, Error> {
+        let assignment = format!("{name}={value}");
+        let origin = self.sources.add("--set", &assignment);
+        if !self.defines(name) {
+            let fault = Fault::new(
+                Span { start: origin, end: origin + name.len() },
+                format!("{} has no parameter `{name}`", self.id),
+            );
+            return Err(self
+                .sources
+                .render(&fault.with_help(suggestion(name, self.definitions.keys().map(String::as_str)))));
+        }
+        let mut terms =
+            reader::comma_separated(value, origin + name.len() + 1).map_err(|fault| self.sources.render(&fault))?;
+        let stays_fixed = terms.len() == 1 && matches!(self.definitions[name], Definition::Fixed(_));
+        self.definitions[name] = if stays_fixed { Definition::Fixed(terms.remove(0)) } else { Definition::List(terms) };
+        self.options.extend(["--set".into(), assignment]);
+        Ok(self)
+    }
+
+    /// Makes a closure the simulator. It runs one trial and returns each of the `quantities`.
+    ///
+    /// It must draw from the generator that it is given and from no other, or runs will not repeat.
+    pub fn simulator<const N: usize>(
+        self,
+        quantities: [&str; N],
+        trial: impl Fn(&Point, &mut Generator) -> [f64; N] + Send + Sync + 'static,
+    ) -> Self {
+        let function = Arc::new(move |point: &Point, generator: &mut Generator, values: &mut [f64]| {
+            values.copy_from_slice(&trial(point, generator))
+        });
+        Self { trials: Some(Trials::Function { quantities: quantities.map(String::from).into(), function }), ..self }
+    }
+
+    /// Makes a closure the theory's value for one name. A claim with no `compare` or `[[check]]`
+    /// compares the means of all names given this way.
+    pub fn theory(mut self, name: &str, formula: impl Fn(&Point) -> f64 + Send + Sync + 'static) -> Self {
+        self.theory.functions.insert(name.into(), Arc::new(formula));
+        self
+    }
+
+    /// The stated assertions, or else the default comparison.
+    pub(crate) fn effective_assertions(&self) -> Vec<Assertion> {
+        let compare = |name: &str| Assertion::comparison(Term::name(name, Span::default()));
+        match (&self.assertions[..], self.theory.functions.len()) {
+            ([], 0) => vec![compare("risk")],
+            ([], _) => self.theory.functions.keys().map(|name| compare(name)).collect(),
+            (stated, _) => stated.to_vec(),
+        }
+    }
+
+    pub(crate) fn grows(&self, name: &str) -> bool {
+        self.limit.iter().flat_map(|limit| &limit.grow).any(|term| term.text == name)
+    }
+}
+
+/// The JSON schema of a claim file, which gives editors completion.
+pub fn schema() -> String {
+    let settings = schemars::generate::SchemaSettings::draft07();
+    let schema = settings.into_generator().into_root_schema_for::<format::File>();
+    serde_json::to_string_pretty(&schema).expect("a schema is JSON") + "\n"
+}
+
+/// Reads a tolerance such as `0.005` or `0.5%`.
+pub fn parse_tolerance(text: &str) -> Result<f64, String> {
+    let (number, unit) = text.trim().strip_suffix('%').map_or((text, 1.0), |number| (number, 100.0));
+    let tolerance =
+        number.trim().parse::<f64>().map_err(|_| format!("`{text}` is not a tolerance, such as 0.005 or 0.5%"))? / unit;
+    check_tolerance(tolerance).map(|()| tolerance)
+}
+
+pub(crate) fn check_tolerance(tolerance: f64) -> Result<(), String> {
+    let complaint =
+        || format!("a tolerance is a share from 1e-12 up to 1, such as 0.005 or \"0.5%\", but this is {tolerance}");
+    (1e-12..1.0).contains(&tolerance).then_some(()).ok_or_else(complaint)
+}

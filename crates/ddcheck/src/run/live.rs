@@ -1,0 +1,233 @@
+//! Trials from the simulator, on demand.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::rc::Rc;
+
+use ddcheck_lang::{Context, ErrorKind};
+use ddcheck_sim::{Collector, Fidelity, Flow, Request, Rows, Simulation, Wanted};
+use ddcheck_verdict::{Sampler, Stage, Tally, Target};
+
+use super::Run;
+use super::plan::Item;
+use super::quantity::Gauge;
+use super::space::stream;
+use super::statement::Statement;
+use super::targets::Targets;
+use crate::error::Fault;
+
+/// Nominal nanoseconds to add one trial to one tally.
+const TALLY_COST: f64 = 10.0;
+
+/// A simulation, and for each cell why it is left out, if it is.
+type Prepared = Rc<(Simulation, Vec<Option<Fault>>)>;
+
+/// The simulations made so far.
+#[derive(Default)]
+pub(super) struct Simulations(RefCell<BTreeMap<(Stage, Fidelity), Prepared>>);
+
+impl Simulations {
+    pub fn engines(&self) -> Vec<String> {
+        let all: std::collections::BTreeSet<_> =
+            self.0.borrow().values().flat_map(|prepared| prepared.0.engines().clone()).collect();
+        all.iter().map(ToString::to_string).collect()
+    }
+}
+
+impl Run<'_> {
+    /// Only a built-in model can average anything out, so other trials serve both fidelities.
+    pub(super) fn fidelity(&self, statement: &Statement) -> Fidelity {
+        if self.has_model() { statement.fidelity() } else { Fidelity::Law }
+    }
+
+    fn prepared(&self, stage: Stage, fidelity: Fidelity) -> Result<Prepared, Fault> {
+        if let Some(prepared) = self.simulations.0.borrow().get(&(stage, fidelity)) {
+            return Ok(prepared.clone());
+        }
+        let (points, mut used, mut quantities) = (self.points(Some(stage)), vec![false; self.plan.cells.len()], 0);
+        for item in
+            self.plan.items.iter().filter(|item| self.fidelity(&self.plan.statements[item.statement]) == fidelity)
+        {
+            item.cells.iter().for_each(|&cell| used[cell] = true);
+            quantities |= self.plan.statements[item.statement].mask();
+        }
+        let fault = |point: &Result<_, Fault>| match point {
+            Ok(point) => {
+                self.simulator.model(point, &mut Context::default()).err().map(|fault| self.space.locate(fault, point))
+            }
+            Err(fault) => Some(fault.clone()),
+        };
+        let faults: Vec<Option<Fault>> = points.iter().map(fault).collect();
+        let usable: Vec<_> = (0..used.len())
+            .map(|cell| points[cell].as_ref().ok().filter(|_| used[cell] && faults[cell].is_none()))
+            .collect();
+        let simulation =
+            self.simulator.simulation(&usable, Request { engine: self.space.claim.engine, fidelity, quantities })?;
+        Ok(self.simulations.0.borrow_mut().entry((stage, fidelity)).or_insert(Rc::new((simulation, faults))).clone())
+    }
+
+    /// The simulation that serves these items and what they want of it, unless there are none.
+    fn request(&self, items: &[usize], stage: Stage, fidelity: Fidelity) -> Result<Option<(Prepared, Wanted)>, Fault> {
+        let items =
+            items.iter().map(|&item| (&self.plan.items[item], &self.plan.statements[self.plan.items[item].statement]));
+        let items: Vec<_> = items.filter(|(_, statement)| self.fidelity(statement) == fidelity).collect();
+        if items.is_empty() {
+            return Ok(None);
+        }
+        let (prepared, mut wanted) = (self.prepared(stage, fidelity)?, Wanted::uniform(self.plan.cells.len(), 0));
+        for (item, statement) in items {
+            for &cell in &item.cells {
+                prepared.1[cell].clone().map_or(Ok(()), Err)?;
+                wanted.add(cell, statement.mask());
+            }
+        }
+        Ok(Some((prepared, wanted)))
+    }
+
+    /// The nominal nanoseconds of one trial for these items; infinite if they are too large.
+    pub(super) fn cost(&self, items: &[usize], stage: Stage) -> Result<f64, Fault> {
+        let cost = |fidelity| match self.request(items, stage, fidelity) {
+            Err(fault) if fault.kind() == ErrorKind::TooLarge => Ok(f64::INFINITY),
+            request => Ok(request?.map_or(0.0, |(prepared, wanted)| prepared.0.cost(&wanted))),
+        };
+        Ok(cost(Fidelity::Mean)? + cost(Fidelity::Law)? + TALLY_COST * items.len() as f64)
+    }
+
+    /// What a solver said of a trial that failed.
+    pub(super) fn explain(&self, item: usize, stage: Stage, trial: u64) -> Option<String> {
+        let fidelity = self.fidelity(&self.plan.statements[self.plan.items[item].statement]);
+        let (prepared, wanted) = self.request(&[item], stage, fidelity).ok()??;
+        prepared.0.explain(stream(self.seed, false, stage), trial, &wanted)
+    }
+
+    /// The gauges of an item's one or two values, each with its cell.
+    pub(super) fn gauges(&self, item: &Item, stage: Stage) -> Result<Vec<(usize, Gauge<'_>)>, Fault> {
+        let (statement, points) = (&self.plan.statements[item.statement], self.points(Some(stage)));
+        let sides = item
+            .cells
+            .iter()
+            .map(|&cell| (cell, &statement.quantity))
+            .chain(statement.other.iter().map(|other| (item.cells[0], other)));
+        sides.map(|(cell, quantity)| Ok((cell, quantity.at(points[cell].as_ref().map_err(Fault::clone)?)?))).collect()
+    }
+
+    /// Adds trials to the empty tallies of these items; false if time ran out.
+    pub(super) fn sample(
+        &self,
+        items: &[usize],
+        stage: Stage,
+        trials: Range<u64>,
+        tallies: &mut [&mut Tally],
+    ) -> Result<bool, Fault> {
+        for fidelity in [Fidelity::Mean, Fidelity::Law] {
+            let Some((prepared, wanted)) = self.request(items, stage, fidelity)? else { continue };
+            let is_served = |(item, _): &(usize, _)| {
+                self.fidelity(&self.plan.statements[self.plan.items[*item].statement]) == fidelity
+            };
+            let served = items.iter().copied().zip(tallies.iter_mut().map(|tally| &mut **tally)).filter(is_served);
+            if !self.fill(&prepared.0, &wanted, (stage, trials.clone()), served.collect())? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// Adds an item's first trials to an empty tally, with nothing averaged out.
+    pub(super) fn sample_law(&self, item: usize, trials: u64, tally: &mut Tally) -> Result<bool, Fault> {
+        let (cell, quantities) =
+            (self.plan.items[item].cells[0], self.plan.statements[self.plan.items[item].statement].mask());
+        let (points, mut wanted) = (self.points(Some(Stage::default())), Wanted::uniform(self.plan.cells.len(), 0));
+        wanted.add(cell, quantities);
+        let usable: Vec<_> =
+            points.iter().enumerate().map(|(index, point)| point.as_ref().ok().filter(|_| index == cell)).collect();
+        let simulation = self
+            .simulator
+            .simulation(&usable, Request { engine: self.space.claim.engine, fidelity: Fidelity::Law, quantities })?;
+        self.fill(&simulation, &wanted, (Stage::default(), 0..trials), vec![(item, tally)])
+    }
+
+    fn fill(
+        &self,
+        simulation: &Simulation,
+        wanted: &Wanted,
+        (stage, trials): (Stage, Range<u64>),
+        mut tallies: Vec<(usize, &mut Tally)>,
+    ) -> Result<bool, Fault> {
+        let probe = |(item, tally): &(usize, &mut Tally)| {
+            let item = &self.plan.items[*item];
+            Ok(Probe {
+                statement: &self.plan.statements[item.statement],
+                at: item.at,
+                gauges: self.gauges(item, stage)?,
+                tally: Tally::clone(tally),
+            })
+        };
+        let probes = Probes(tallies.iter().map(probe).collect::<Result<_, Fault>>()?);
+        let fold = |block: Vec<Probe>| {
+            tallies.iter_mut().zip(block).for_each(|((_, tally), probe)| tally.merge(&probe.tally));
+            Flow::Continue
+        };
+        Ok(simulation.run((stream(self.seed, false, stage), trials), wanted, self.monitor, &probes, fold)?
+            == Flow::Continue)
+    }
+}
+
+/// One check's view of the trials.
+#[derive(Clone)]
+struct Probe<'a> {
+    statement: &'a Statement,
+    at: [f64; 2],
+    gauges: Vec<(usize, Gauge<'a>)>,
+    tally: Tally,
+}
+
+struct Probes<'a>(Vec<Probe<'a>>);
+
+impl<'a> Collector for Probes<'a> {
+    type Block = Vec<Probe<'a>>;
+
+    fn start(&self) -> Self::Block {
+        self.0.clone()
+    }
+
+    fn add(&self, block: &mut Self::Block, trial: u64, rows: &Rows) -> Result<(), Fault> {
+        for Probe { statement, at, gauges, tally } in block {
+            let mut values = [f64::NAN; 2];
+            for (value, (cell, gauge)) in values.iter_mut().zip(&mut *gauges) {
+                *value = gauge.read(rows.of(*cell))?;
+            }
+            statement.observe(tally, trial, values, *at, rows.condition(gauges[0].0));
+        }
+        Ok(())
+    }
+}
+
+/// Presents some items of a run to the statistics, as checks 0, 1, ….
+pub(super) struct Live<'a> {
+    pub run: &'a Run<'a>,
+    pub items: &'a [usize],
+    pub targets: Targets<'a>,
+}
+
+impl Sampler for Live<'_> {
+    type Error = Fault;
+
+    fn target(&mut self, check: usize, stage: Stage) -> Result<Target, Fault> {
+        self.targets.target(self.items[check], Some(stage))
+    }
+
+    fn cost(&mut self, checks: &[usize], stage: Stage) -> Result<f64, Fault> {
+        self.run.cost(&checks.iter().map(|&check| self.items[check]).collect::<Vec<_>>(), stage)
+    }
+
+    fn sample(&mut self, stage: Stage, trials: Range<u64>, tallies: &mut [(usize, Tally)]) -> Result<bool, Fault> {
+        let (items, mut tallies): (Vec<usize>, Vec<&mut Tally>) =
+            tallies.iter_mut().map(|(check, tally)| (self.items[*check], tally)).unzip();
+        self.run.sample(&items, stage, trials, &mut tallies)
+    }
+
+    fn forecast(&mut self, work: f64) {
+        self.run.monitor.expect(work);
+    }
+}

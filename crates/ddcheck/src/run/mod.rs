@@ -1,0 +1,236 @@
+//! Runs a claim. This is the only place that sees both the simulation and the theory.
+
+mod axis;
+mod curves;
+mod file_rows;
+mod file_survey;
+mod formula;
+mod live;
+mod plan;
+mod quantity;
+mod raw;
+mod reasons;
+mod record;
+mod simulator;
+mod sizes;
+mod slips;
+mod space;
+mod statement;
+mod targets;
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use ddcheck_sim::{Fidelity, Monitor};
+use ddcheck_verdict::record::{ClaimRecord, RivalRecord};
+use ddcheck_verdict::{
+    Check, Evidence, FIRST_TRIALS, Level, Outcome, Reason, Sizes, Stage, Statistic, judge, judge_once,
+};
+
+use crate::claim::check_tolerance;
+use crate::error::Fault;
+use crate::{Claim, Error, Point};
+use file_survey::Survey;
+pub(crate) use formula::constant;
+use live::{Live, Simulations};
+use plan::Plan;
+use simulator::Simulator;
+use space::Space;
+use targets::Targets;
+
+/// Where rare outliers are possible, the first look gets this much work, in nominal nanoseconds…
+const FIRST_LOOK_WORK: f64 = 1e9;
+/// …but no more trials than this.
+const LARGEST_FIRST_LOOK: u64 = 16_384;
+/// The cost of a closure is known only from a clock, which must not choose its trials.
+const FIRST_LOOK_OF_CLOSURES: u64 = 2048;
+
+/// What a run needs beside its claim.
+#[derive(Debug, Default)]
+pub struct Options {
+    /// The seed; 0 by default. Trying seeds until a claim passes voids the error rate.
+    pub seed: u64,
+    /// Shows the progress, and may set a deadline.
+    pub monitor: Monitor,
+}
+
+/// The points of all cells at one stage.
+type Points = Rc<Vec<Result<Point, Fault>>>;
+
+/// A claim that is planned and ready for trials.
+struct Run<'c> {
+    seed: u64,
+    monitor: &'c Monitor,
+    space: Space<'c>,
+    simulator: Simulator<'c>,
+    plan: Plan,
+    survey: Option<Survey>,
+    /// For a file, the rows of each check.
+    evidence: Vec<Vec<Evidence>>,
+    points: RefCell<BTreeMap<Option<Stage>, Points>>,
+    simulations: Simulations,
+}
+
+impl<'c> Run<'c> {
+    fn new(claim: &'c Claim, options: &'c Options) -> Result<Self, Fault> {
+        check_tolerance(claim.tolerance).map_err(|complaint| Fault::new(Default::default(), complaint))?;
+        let survey = Survey::of(claim)?;
+        let space = Space::new(claim, options.seed, survey.as_ref().map_or(&[], |survey| &survey.independent))?;
+        let simulator =
+            Simulator::new(&space, survey.as_ref().map_or_else(Vec::new, |survey| survey.quantities.clone()))?;
+        let (grid, swept) = match &survey {
+            Some(survey) => survey.grid(&space)?,
+            None => (space.grid()?, space.axes.iter().map(|(name, _)| name.clone()).collect()),
+        };
+        let plan = Plan::new(&space, &simulator, grid, swept)?;
+        let (evidence, points, simulations) = Default::default();
+        let mut run = Self {
+            seed: options.seed,
+            monitor: &options.monitor,
+            space,
+            simulator,
+            plan,
+            survey,
+            evidence,
+            points,
+            simulations,
+        };
+        run.mark_infinite_theory()?;
+        match &run.survey {
+            Some(survey) => run.evidence = survey.read_rows(&run)?,
+            None => run.size_first_looks()?,
+        }
+        Ok(run)
+    }
+
+    fn has_model(&self) -> bool {
+        matches!(self.simulator, Simulator::Model { .. })
+    }
+
+    fn all_items(&self) -> Vec<usize> {
+        (0..self.plan.items.len()).collect()
+    }
+
+    /// At the stated sizes, which need not be whole, a setup may fail and is then left out.
+    fn points(&self, stage: Option<Stage>) -> Points {
+        let point = |site| {
+            self.space.point(site, stage).or_else(|fault| stage.map_or_else(|| self.space.stated(site), |_| Err(fault)))
+        };
+        self.points
+            .borrow_mut()
+            .entry(stage)
+            .or_insert_with(|| Rc::new(self.plan.cells.iter().map(point).collect()))
+            .clone()
+    }
+
+    /// Evaluates every prediction before any trial, so that a fault in one is found at once.
+    fn mark_infinite_theory(&mut self) -> Result<(), Fault> {
+        let mut targets = Targets::new(self, None);
+        let values = self.all_items().into_iter().map(|item| Ok(targets.target(item, Some(Stage::default()))?.value));
+        for (value, check) in values.collect::<Result<Vec<f64>, Fault>>()?.into_iter().zip(&mut self.plan.checks) {
+            if value.is_infinite() {
+                check.obstacle.get_or_insert(Reason::InfiniteTheory);
+            }
+        }
+        Ok(())
+    }
+
+    /// An event that no trial has shown yet can make a true mean look false. Where the tail is not
+    /// known, the first look is therefore as large as is cheap.
+    fn size_first_looks(&mut self) -> Result<(), Fault> {
+        let all = self.all_items();
+        let first_cost = self.cost(&all, Stage::default())?;
+        if first_cost.is_infinite() {
+            let fault = Fault::new(Default::default(), "these sizes are past the limit of the engine");
+            return Err(
+                fault.with_help("a matrix may have 2^27 entries, and a structured engine 2^24 rows".to_string())
+            );
+        }
+        let trials = match (&self.simulator, &self.space.claim.limit) {
+            (Simulator::Function { .. }, None) => FIRST_LOOK_OF_CLOSURES,
+            // A ladder's lowest rung has 64 times the trials already.
+            (_, Some(_)) => FIRST_TRIALS,
+            _ => 1 << ((FIRST_LOOK_WORK / first_cost) as u64).clamp(FIRST_TRIALS, LARGEST_FIRST_LOOK).ilog2(),
+        };
+        for item in all.into_iter().filter(|_| self.space.claim.first_trials.is_none()) {
+            let is_averaged = self.fidelity(&self.plan.statements[self.plan.items[item].statement]) == Fidelity::Mean;
+            let check = &mut self.plan.checks[item];
+            if check.statistic == Statistic::Mean && !is_averaged && matches!(check.sizes, Sizes::Fixed(_)) {
+                check.first_trials = trials;
+            }
+        }
+        Ok(())
+    }
+
+    /// Judges `checks`, which stand for these items, within `budget` nominal seconds.
+    fn judge(
+        &self,
+        items: &[usize],
+        checks: &[Check],
+        mut targets: Targets,
+        budget: f64,
+    ) -> Result<Vec<Outcome>, Fault> {
+        if self.survey.is_none() {
+            return judge(checks, budget * 1e9, &mut Live { run: self, items, targets });
+        }
+        let level = Level::of_claim(checks.len());
+        let look = |(&item, check): (&usize, &Check)| {
+            let retargeted =
+                |rows: &Evidence| Ok(Evidence { target: targets.target(item, Some(rows.stage))?, ..rows.clone() });
+            Ok(judge_once(
+                check,
+                level,
+                &self.evidence[item].iter().map(retargeted).collect::<Result<Vec<_>, Fault>>()?,
+            ))
+        };
+        items.iter().zip(checks).map(look).collect()
+    }
+}
+
+impl Claim {
+    /// Judges the claim with seed 0, on all threads of the current rayon pool.
+    pub fn verify(&self) -> Result<ClaimRecord, Error> {
+        self.verify_with(&Options::default())
+    }
+
+    /// Judges the claim. The result does not depend on the number of threads.
+    pub fn verify_with(&self, options: &Options) -> Result<ClaimRecord, Error> {
+        self.judge(options).map_err(|fault| self.sources.render(&fault))
+    }
+
+    /// Verifies the claim in a test.
+    ///
+    /// # Panics
+    ///
+    /// With the comparison table, unless the verdict is the expected one.
+    #[track_caller]
+    pub fn assert(&self) {
+        match self.verify() {
+            Ok(record) => {
+                assert!(record.is_as_expected(), "the claim is {}, not {}\n{record}", record.verdict, record.expected)
+            }
+            Err(error) => panic!("{error}"),
+        }
+    }
+
+    fn judge(&self, options: &Options) -> Result<ClaimRecord, Fault> {
+        // The same seed gives each rival the same samples.
+        let rivals: Vec<Claim> =
+            self.rivals.iter().map(|(_, theory)| Claim { theory: theory.clone(), ..self.clone() }).collect();
+        let runs =
+            [self].into_iter().chain(&rivals).map(|claim| Run::new(claim, options)).collect::<Result<Vec<_>, _>>()?;
+        let record_of = |run: &Run| {
+            let outcomes = run.judge(&run.all_items(), &run.plan.checks, Targets::new(run, None), self.budget)?;
+            Ok::<_, Fault>((run.record(&outcomes)?, outcomes))
+        };
+        let work_before = options.monitor.work().0;
+        let (mut record, outcomes) = record_of(&runs[0])?;
+        record.hints = runs[0].hints(&record, &outcomes, (options.monitor.work().0 - work_before) as f64 / 1e9);
+        for ((name, _), run) in self.rivals.iter().zip(&runs[1..]) {
+            let ClaimRecord { formula, verdict, reason, .. } = record_of(run)?.0;
+            record.rivals.push(RivalRecord { name: name.clone(), formula, verdict, reason });
+        }
+        Ok(record)
+    }
+}

@@ -1,0 +1,290 @@
+//! From statements and a sweep to checks and the cells that they read.
+
+use std::collections::BTreeSet;
+
+use ddcheck_lang::Use;
+use ddcheck_verdict::{Check, Reason, Stage};
+use indexmap::IndexMap;
+
+use super::simulator::Simulator;
+use super::sizes::{Leeway, Sizer};
+use super::space::{Site, Space};
+use super::statement::Statement;
+use crate::Point;
+use crate::claim::{Shape, Summit, Term};
+use crate::error::Fault;
+
+/// What one check reads.
+pub(super) struct Item {
+    pub statement: usize,
+    /// One cell, or the one that should be higher and then the other.
+    pub cells: Vec<usize>,
+    /// Their places along the statement's name.
+    pub at: [f64; 2],
+}
+
+pub(super) struct Plan {
+    pub statements: Vec<Statement>,
+    /// The names that vary independently from point to point.
+    pub swept: Vec<String>,
+    pub cells: Vec<Site>,
+    pub items: Vec<Item>,
+    pub checks: Vec<Check>,
+}
+
+/// A site of the sweep with its parameters at the stated sizes.
+type Place = (Site, Point);
+
+struct Planner<'a> {
+    space: &'a Space<'a>,
+    simulator: &'a Simulator<'a>,
+    sizer: Sizer<'a>,
+    quantities: &'a [String],
+    swept: &'a [String],
+    cells: IndexMap<String, Site>,
+    items: Vec<Item>,
+    checks: Vec<Check>,
+}
+
+fn keep(
+    space: &Space,
+    places: &[Place],
+    condition: Option<&super::formula::Formula>,
+    when: bool,
+) -> Result<Vec<Place>, Fault> {
+    let mut kept = Vec::new();
+    for place in places {
+        if condition
+            .map_or(Ok(true), |condition| space.stated_value(condition, &place.0).map(|value| (value != 0.0) == when))?
+        {
+            kept.push(place.clone());
+        }
+    }
+    Ok(kept)
+}
+
+impl Plan {
+    pub fn new(space: &Space, simulator: &Simulator, grid: Vec<Site>, swept: Vec<String>) -> Result<Self, Fault> {
+        let claim = space.claim;
+        space.theory_names()?;
+        let places = grid
+            .into_iter()
+            .map(|site| space.stated(&site).map(|point| (site, point)))
+            .collect::<Result<Vec<_>, _>>()?;
+        let places =
+            keep(space, &places, claim.exclude.as_ref().map(|term| space.formula(term)).transpose()?.as_ref(), false)?;
+        let Some((first, _)) = places.first() else {
+            return Err(Fault::new(
+                claim.exclude.as_ref().map(Term::span).unwrap_or_default(),
+                "no point is left to check",
+            ));
+        };
+        let sizer = Sizer::new(space, simulator);
+        let quantities = match simulator {
+            Simulator::Program { .. } => {
+                let first = sizer.settle(std::slice::from_ref(first), None)?.remove(0);
+                simulator.quantities(space, &space.point(&first, Some(Stage::default()))?)?
+            }
+            _ => simulator.quantities(space, &Point::default())?,
+        };
+        let compile = |assertion| Statement::new(space, assertion, &quantities);
+        let statements: Vec<Statement> =
+            claim.effective_assertions().into_iter().map(compile).collect::<Result<_, _>>()?;
+        if let Some(limit) =
+            claim.limit.as_ref().filter(|_| !sizer.simulated.iter().any(|used| claim.grows(&used.name)))
+        {
+            return Err(Fault::new(
+                limit.grow.first().map(Term::span).unwrap_or_default(),
+                "the simulation depends on none of the names that grow",
+            ));
+        }
+        let (cells, items, checks) = Default::default();
+        let mut planner =
+            Planner { space, simulator, sizer, quantities: &quantities, swept: &swept, cells, items, checks };
+        for (index, statement) in statements.iter().enumerate() {
+            let (places, before) = (keep(space, &places, statement.only_where.as_ref(), true)?, planner.items.len());
+            planner.add_statement(index, statement, &places)?;
+            if planner.items.len() == before {
+                let term = statement
+                    .assertion
+                    .only_where
+                    .as_ref()
+                    .or(statement.assertion.along())
+                    .unwrap_or(&statement.assertion.quantity);
+                return Err(term.fault("this leaves the check too few points"));
+            }
+        }
+        let Planner { cells, items, checks, .. } = planner;
+        Ok(Self { statements, swept, cells: cells.into_values().collect(), items, checks })
+    }
+}
+
+impl Planner<'_> {
+    fn is_file(&self) -> bool {
+        matches!(self.simulator, Simulator::File(_))
+    }
+
+    /// The quantities whose known tails bear on a statement.
+    fn tailed(&self, statement: &Statement) -> Vec<&str> {
+        let columns =
+            statement.quantity.columns.iter().filter(|_| statement.needs_moments() && statement.quantity.is_linear);
+        columns.map(|&column| self.quantities[column].as_str()).collect()
+    }
+
+    fn settle(&self, statement: &Statement, sites: &[Site], leeway: Option<&Leeway>) -> Result<Vec<Site>, Fault> {
+        self.sizer.clear_of_pole(self.sizer.settle(sites, leeway)?, &self.tailed(statement))
+    }
+
+    fn add(&mut self, (index, statement): (usize, &Statement), sites: Vec<Site>, steps: usize) -> Result<(), Fault> {
+        let claim = self.space.claim;
+        let mut check = statement.check(claim, claim.tolerance, steps);
+        let tail_index = self.sizer.tail_index(&sites, &self.tailed(statement))?;
+        if tail_index <= 2.0 {
+            check.obstacle = Some(Reason::NoVariance(tail_index));
+        }
+        if let Some(site) = sites.iter().find(|site| claim.limit.is_some() && (1..3).contains(&site.ladder.len())) {
+            let sizes = site.ladder.len();
+            check.obstacle = Some(Reason::Other(format!(
+                "a limit needs three sizes in proportion, and the file has {sizes} for this point"
+            )));
+        }
+        let (mut cells, mut at) = (Vec::new(), [f64::NAN; 2]);
+        for (site, at) in sites.into_iter().zip(&mut at) {
+            if let Some(along) = statement.assertion.along() {
+                *at = self.space.stated(&site)?.number(&along.text);
+            }
+            cells.push(self.cells.insert_full(format!("{site:?}"), site).0);
+        }
+        self.items.push(Item { statement: index, cells, at });
+        self.checks.push(check);
+        Ok(())
+    }
+
+    /// Groups places that differ only in `along`, or in what matters only through it.
+    fn lines<'p>(&self, statement: &Statement, along: &str, places: &'p [Place]) -> Vec<Vec<&'p Place>> {
+        let mut uses: BTreeSet<Use> = statement.assertion.theory_terms().into_iter().flat_map(Term::uses).collect();
+        uses = self.space.claim.theory.syntax.inputs_of(uses);
+        uses.extend(self.simulator.uses(self.space, statement.assertion.quantity.uses()));
+        uses.extend(statement.assertion.quantity.uses());
+        let relevant = self.space.reach(uses, Some(along));
+        let others: Vec<&String> = self
+            .swept
+            .iter()
+            .filter(|name| *name != along && relevant.iter().any(|used| used.name == **name))
+            .collect();
+        let mut lines = IndexMap::<Vec<u64>, Vec<&Place>>::new();
+        for place in places {
+            // A swept expression such as "2*n" keeps its position in the list as n varies.
+            let position = |name: &String| {
+                self.space.axes.iter().position(|(axis, _)| axis == name).map(|axis| place.0.choice[axis] as u64)
+            };
+            let key =
+                others.iter().map(|name| position(name).unwrap_or_else(|| place.1.number(name).to_bits())).collect();
+            lines.entry(key).or_default().push(place);
+        }
+        let mut lines: Vec<_> = lines.into_values().collect();
+        for line in &mut lines {
+            line.sort_by(|left, right| left.1.number(along).total_cmp(&right.1.number(along)));
+            line.dedup_by(|left, right| left.1.number(along) == right.1.number(along));
+        }
+        lines
+    }
+
+    fn add_statement(&mut self, index: usize, statement: &Statement, places: &[Place]) -> Result<(), Fault> {
+        let Some(along) = statement.assertion.along() else {
+            return places.iter().try_for_each(|(site, _)| {
+                self.add((index, statement), self.settle(statement, std::slice::from_ref(site), None)?, 1)
+            });
+        };
+        self.space.require_parameter(along)?;
+        let name = along.text.as_str();
+        let in_quantity = self.space.reach(statement.assertion.quantity.uses(), None);
+        if !self.sizer.simulated.iter().chain(&in_quantity).any(|used| used.name == name) {
+            let help = format!(
+                "define the sizes from `{name}`, as in d = \"c*n\", or name a parameter that the simulation reads"
+            );
+            return Err(along.fault(format!("the simulation does not depend on `{name}`")).with_help(help));
+        }
+        for line in self.lines(statement, name, places) {
+            let neighbours = || line.windows(2).map(|pair| vec![pair[0].0.clone(), pair[1].0.clone()]);
+            let pairs: Vec<Vec<Site>> = match &statement.assertion.shape {
+                Shape::Summit(summit) => {
+                    // `at` may vary along the line, and then names several summits.
+                    let (at, mut seen) = (self.space.formula(&summit.at)?, BTreeSet::new());
+                    for (base, _) in &line {
+                        let centre = self.space.stated_value(&at, base)?;
+                        if seen.insert(format!("{centre:.9e}")) {
+                            self.add_summit((index, statement), summit, (base, centre), &line)?;
+                        }
+                    }
+                    continue;
+                }
+                Shape::Monotone { .. } if !self.swept.contains(&along.text) => {
+                    return Err(along.fault(format!("`{name}` is not swept")));
+                }
+                Shape::Monotone { rising: true, .. } => {
+                    neighbours().map(|pair| pair.into_iter().rev().collect()).collect()
+                }
+                Shape::Exponent { .. } if line[0].1.number(name) <= 0.0 => {
+                    return Err(along.fault("a power law needs positive values"));
+                }
+                Shape::Exponent { .. } if !self.is_file() => line
+                    .iter()
+                    .map(|(site, point)| vec![site.clone(), site.with(name, 4.0 * point.number(name))])
+                    .collect(),
+                _ => neighbours().collect(),
+            };
+            let steps = pairs.len();
+            pairs
+                .iter()
+                .try_for_each(|pair| self.add((index, statement), self.settle(statement, pair, None)?, steps))?;
+        }
+        Ok(())
+    }
+
+    fn add_summit(
+        &mut self,
+        (index, statement): (usize, &Statement),
+        summit: &Summit,
+        (base, centre): (&Site, f64),
+        line: &[&Place],
+    ) -> Result<(), Fault> {
+        let name = summit.along.text.as_str();
+        let value = |term: &Term| self.space.stated_value(&self.space.formula(term)?, base);
+        let width = summit.within.as_ref().map_or(Ok(0.2 * centre.abs()), value)?;
+        if !(centre.is_finite() && width > 0.0 && width.is_finite()) {
+            return Err(summit
+                .within
+                .as_ref()
+                .unwrap_or(&summit.at)
+                .fault("a peak needs a finite place, and a positive `within`"));
+        }
+        let centre = centre + statement.assertion.displacement * width;
+        let leeway = Leeway { along: name, room: width / 10.0 };
+        let site_at = |value: f64| {
+            if !self.is_file() {
+                return Ok(base.with(name, value));
+            }
+            let distance = |place: &&&Place| (place.1.number(name) - value).abs();
+            let nearest = line
+                .iter()
+                .filter(|place| distance(place) <= leeway.room)
+                .min_by(|left, right| distance(left).total_cmp(&distance(right)));
+            nearest.map(|place| place.0.clone()).ok_or_else(|| {
+                summit.at.fault(format!("the file has no rows at {name} = {value}, which this check needs"))
+            })
+        };
+        let sites = self.settle(
+            statement,
+            &[site_at(centre)?, site_at(centre - width)?, site_at(centre + width)?],
+            Some(&leeway),
+        )?;
+        let mut pairs = vec![vec![sites[0].clone(), sites[1].clone()], vec![sites[0].clone(), sites[2].clone()]];
+        for (site, _) in
+            line.iter().filter(|(_, point)| summit.global && (point.number(name) - centre).abs() > width + leeway.room)
+        {
+            pairs.push(self.settle(statement, &[site_at(centre)?, site.clone()], Some(&leeway))?);
+        }
+        pairs.into_iter().try_for_each(|pair| self.add((index, statement), pair, 1))
+    }
+}

@@ -1,0 +1,127 @@
+//! An assertion, compiled.
+
+use ddcheck_sim::Fidelity;
+use ddcheck_verdict::record::Kind;
+use ddcheck_verdict::{Check, FIRST_TRIALS, Interval, Sizes, Stage, Statistic, Tally};
+
+use super::formula::Formula;
+use super::quantity::Quantity;
+use super::space::Space;
+use crate::Claim;
+use crate::claim::{Assertion, Shape};
+use crate::error::Fault;
+
+/// A difference below this share of its two terms is round-off.
+const ROUND_OFF: f64 = 1e-11;
+
+pub(super) struct Statement {
+    pub assertion: Assertion,
+    pub kind: Kind,
+    pub quantity: Quantity,
+    /// The other side of an identity.
+    pub other: Option<Quantity>,
+    pub prediction: Option<Formula>,
+    pub only_where: Option<Formula>,
+    /// For an identity, the factor and the offset that its displacement gives the other side.
+    distortion: (f64, f64),
+}
+
+impl Statement {
+    pub fn new(space: &Space, assertion: Assertion, simulated: &[String]) -> Result<Self, Fault> {
+        let (claim, theory_names) = (space.claim, space.theory_names()?);
+        let quantity = Quantity::measured(space, &assertion.quantity, simulated)?;
+        if let Some(name) = assertion.prediction().filter(|value| value.text == assertion.quantity.text)
+            && !theory_names.contains(&name.text)
+            && !space.visible.contains(&name.text)
+        {
+            let help = ddcheck_lang::suggestion(&name.text, theory_names.iter().map(String::as_str));
+            let help = help.unwrap_or(format!(
+                "add a line `{} = ...` to the program of [theory], or say what to `compare`",
+                name.text
+            ));
+            return Err(name.fault(format!("the theory does not assign `{}`", name.text)).with_help(help));
+        }
+        let other = match &assertion.shape {
+            Shape::Always(term) => {
+                // A quantity is never compared with itself: its own name means the theory's value.
+                let simulated: Vec<_> = simulated
+                    .iter()
+                    .map(|name| Some(name.as_str()).filter(|name| *name != assertion.quantity.text))
+                    .collect();
+                Some(Quantity::new(space, term, &simulated, &[&space.visible[..], &theory_names].concat())?)
+            }
+            _ => None,
+        };
+        let formula = |term: Option<&_>| term.map(|term| space.formula(term)).transpose();
+        Ok(Self {
+            kind: assertion.kind(),
+            quantity,
+            other,
+            prediction: formula(assertion.prediction())?,
+            only_where: formula(assertion.only_where.as_ref())?,
+            distortion: (
+                1.0 + assertion.displacement * claim.tolerance,
+                assertion.displacement * claim.absolute_tolerance.unwrap_or(0.0),
+            ),
+            assertion,
+        })
+    }
+
+    /// Whether the check is about a mean of the quantity itself, which its tail can spoil.
+    pub fn needs_moments(&self) -> bool {
+        matches!(self.assertion.shape, Shape::Compare { statistic: Statistic::Mean, .. })
+            || matches!(self.kind, Kind::Increasing | Kind::Decreasing | Kind::Peak)
+    }
+
+    pub fn fidelity(&self) -> Fidelity {
+        if self.needs_moments() && self.quantity.is_linear { Fidelity::Mean } else { Fidelity::Law }
+    }
+
+    pub fn mask(&self) -> u64 {
+        self.quantity.mask() | self.other.as_ref().map_or(0, Quantity::mask)
+    }
+
+    /// The check at one point. `steps` is the number of steps in a monotone run.
+    pub fn check(&self, claim: &Claim, tolerance: f64, steps: usize) -> Check {
+        let above = |low| Interval { low, high: f64::INFINITY };
+        let (mean, median) = (Some(Statistic::Mean), Some(Statistic::Quantile(0.5)));
+        let (statistic, accept, sides) = match self.assertion.shape {
+            Shape::Compare { kind: Kind::AtMost, statistic, .. } => {
+                (statistic, Interval { high: tolerance, ..Interval::ALL }, None)
+            }
+            Shape::Compare { kind: Kind::AtLeast, statistic, .. } => (statistic, above(-tolerance), None),
+            Shape::Compare { statistic, .. } => (statistic, Interval::around(0.0, tolerance), None),
+            Shape::Monotone { strict: true, .. } => (Statistic::Mean, above(-ROUND_OFF), mean),
+            Shape::Monotone { .. } => (Statistic::Mean, above(-tolerance / steps as f64), mean),
+            Shape::Summit(_) if self.kind == Kind::Pole => (Statistic::Share, above(0.0), median),
+            Shape::Summit(_) => (Statistic::Mean, above(ROUND_OFF), mean),
+            Shape::Exponent { within, .. } => (Statistic::Mean, Interval::around(0.0, within), median),
+            Shape::Always(_) => {
+                (Statistic::Identity(claim.absolute_tolerance.unwrap_or(0.0)), Interval::around(0.0, 1e-10), mean)
+            }
+        };
+        let sizes = match (&claim.limit, self.kind) {
+            (None, _) => Sizes::Fixed(Stage::default()),
+            // These have no bias to remove, so the top of the first ladder stands for large sizes.
+            (Some(_), Kind::Pole | Kind::Always) => Sizes::Fixed(Stage { height: 0, rung: 2 }),
+            (Some(limit), _) => Sizes::Limit(limit.rate),
+        };
+        let first_trials = claim.first_trials.unwrap_or(0).max(FIRST_TRIALS).next_power_of_two();
+        Check { statistic, accept, tolerance, sizes, first_trials, sides, obstacle: None }
+    }
+
+    /// Adds a trial in which the quantity took these values at the places `at`.
+    #[inline]
+    pub fn observe(&self, tally: &mut Tally, trial: u64, [first, second]: [f64; 2], at: [f64; 2], condition: f64) {
+        let paired = match self.kind {
+            Kind::Equals | Kind::AtMost | Kind::AtLeast => return tally.add(trial, first),
+            Kind::Always => {
+                return tally.add_identity(trial, [first, second * self.distortion.0 + self.distortion.1], condition);
+            }
+            Kind::Increasing | Kind::Decreasing | Kind::Peak => first - second,
+            Kind::Pole => f64::from(first > second),
+            Kind::Exponent => (first / second).ln() / (at[0] / at[1]).ln(),
+        };
+        tally.add_paired(trial, paired, [first, second]);
+    }
+}

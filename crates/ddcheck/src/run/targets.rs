@@ -1,0 +1,88 @@
+//! What the theory says of each check, and the unit in which its gap is measured.
+
+use std::collections::BTreeMap;
+
+use ddcheck_lang::Context;
+use ddcheck_verdict::record::Kind;
+use ddcheck_verdict::{Stage, Target};
+
+use super::Run;
+use super::slips::Slip;
+use crate::claim::Shape;
+use crate::error::Fault;
+
+/// No gap is measured against less than this share of the sweep's median prediction.
+const FLOOR: f64 = 0.01;
+
+pub(super) struct Targets<'a> {
+    run: &'a Run<'a>,
+    slip: Option<&'a Slip>,
+    floors: BTreeMap<(usize, Option<Stage>), f64>,
+}
+
+impl<'a> Targets<'a> {
+    pub fn new(run: &'a Run<'a>, slip: Option<&'a Slip>) -> Self {
+        Self { run, slip, floors: BTreeMap::new() }
+    }
+
+    fn prediction(&self, item: usize, stage: Option<Stage>) -> Result<f64, Fault> {
+        let item = &self.run.plan.items[item];
+        let Some(formula) = &self.run.plan.statements[item.statement].prediction else { return Ok(0.0) };
+        let points = self.run.points(stage);
+        let point = points[item.cells[0]].as_ref().map_err(Fault::clone)?;
+        let evaluate = |point: &_| formula.number(point, &mut Context::default());
+        match self.slip {
+            Some(slip) => slip.apply(point, &evaluate),
+            None => evaluate(point).map_err(|fault| self.run.space.locate(fault, point)),
+        }
+    }
+
+    fn floor(&mut self, statement: usize, stage: Option<Stage>) -> f64 {
+        if let Some(floor) = self.floors.get(&(statement, stage)) {
+            return *floor;
+        }
+        let items = (0..self.run.plan.items.len()).filter(|&item| self.run.plan.items[item].statement == statement);
+        let mut sizes: Vec<f64> = items
+            .filter_map(|item| self.prediction(item, stage).ok())
+            .map(f64::abs)
+            .filter(|size| size.is_finite())
+            .collect();
+        sizes.sort_by(f64::total_cmp);
+        // A formula's round-off is a zero too, and zeros set no scale.
+        let round_off = (1e-14 * sizes.last().unwrap_or(&0.0)).max(1e-15);
+        let median = |sizes: &[f64]| {
+            sizes.get(sizes.len() / 2).map_or(0.0, |upper| upper.midpoint(sizes[(sizes.len() - 1) / 2]))
+        };
+        let nonzero = &sizes[sizes.partition_point(|size| *size <= round_off)..];
+        let floor = FLOOR * median(if median(&sizes) > round_off { &sizes } else { nonzero });
+        *self.floors.entry((statement, stage)).or_insert(floor)
+    }
+
+    /// At a stage, or with `None` at the stated sizes.
+    pub fn target(&mut self, item: usize, stage: Option<Stage>) -> Result<Target, Fault> {
+        let (claim, index) = (self.run.space.claim, self.run.plan.items[item].statement);
+        let statement = &self.run.plan.statements[index];
+        let (value, displacement) = (self.prediction(item, stage)?, statement.assertion.displacement);
+        Ok(match (&statement.assertion.shape, statement.kind) {
+            (Shape::Compare { value: term, .. }, _) => {
+                let floor = self.floor(index, stage).max(claim.absolute_tolerance.unwrap_or(0.0) / claim.tolerance);
+                if floor == 0.0 && value.is_finite() {
+                    let fault = term.fault(format!(
+                        "`{}` is zero at every point, so a relative tolerance has no meaning",
+                        term.text
+                    ));
+                    return Err(fault.with_help(
+                        "add `absolute_tolerance = 1e-6`, or what suits, above the first table".to_string(),
+                    ));
+                }
+                let scale = value.abs().max(floor);
+                let shift = if displacement == 0.0 { 0.0 } else { displacement * claim.tolerance * scale };
+                Target { value: value + shift, scale: Some(scale) }
+            }
+            (Shape::Exponent { within, .. }, _) => Target { value: value + displacement * within, scale: Some(1.0) },
+            (_, Kind::Pole) => Target { value: 0.5, scale: Some(1.0) },
+            (_, Kind::Always) => Target { value: 0.0, scale: Some(1.0) },
+            _ => Target { value: 0.0, scale: None },
+        })
+    }
+}

@@ -1,0 +1,98 @@
+//! Sorts checks into series, and gives each a colour and a shape.
+
+use ddcheck_verdict::record::{CheckRecord, ClaimRecord, Point};
+
+use super::{Series, Shape};
+
+/// The palette of Okabe and Ito, which readers with any common colour blindness can tell apart.
+const COLOURS: [[u8; 3]; 7] =
+    [[0, 114, 178], [213, 94, 0], [0, 158, 115], [204, 121, 167], [230, 159, 0], [86, 180, 233], [128, 128, 128]];
+const SHAPES: [Shape; 4] = [Shape::Circle, Shape::Square, Shape::Diamond, Shape::Pentagon];
+pub(super) const MOST_LABELLED: usize = COLOURS.len();
+
+/// The values that a swept name takes where it is not on the horizontal axis, ascending.
+pub(crate) fn slider_values(claim: &ClaimRecord, name: &str) -> Vec<f64> {
+    let is_aside = |check: &&CheckRecord| claim.statements[check.statement].along.as_deref() != Some(name);
+    let mut values: Vec<f64> =
+        claim.checks.iter().filter(is_aside).filter_map(|check| check.point.get(name).copied()).collect();
+    values.sort_by(f64::total_cmp);
+    values.dedup();
+    values
+}
+
+/// Some statements that share a block, with their checks.
+pub(super) struct Group<'a> {
+    pub claim: &'a ClaimRecord,
+    pub statements: Vec<usize>,
+    /// The name of the quantity, where a block has several, and the other swept names.
+    keys: Vec<(Option<String>, Point)>,
+    pub checks: Vec<(usize, &'a CheckRecord)>,
+}
+
+impl<'a> Group<'a> {
+    pub fn new(claim: &'a ClaimRecord, statements: Vec<usize>) -> Self {
+        let mut group = Self { claim, statements, keys: Vec::new(), checks: Vec::new() };
+        for check in &claim.checks {
+            if group.statements.contains(&check.statement) {
+                let key = group.key(check.statement, &check.point);
+                let series = group.keys.iter().position(|known| *known == key).unwrap_or(group.keys.len());
+                group.keys.extend((series == group.keys.len()).then_some(key));
+                group.checks.push((series, check));
+            }
+        }
+        group
+    }
+
+    pub fn along(&self) -> Option<&'a str> {
+        self.claim.statements[self.statements[0]].along.as_deref()
+    }
+
+    pub fn name(&self, statement: usize) -> String {
+        let statement = &self.claim.statements[statement];
+        let quantity = if statement.quantity.chars().all(|c| c.is_alphanumeric() || c == '_') {
+            statement.quantity.replace('_', " ")
+        } else {
+            statement.quantity.clone()
+        };
+        if statement.statistic == "mean" { quantity } else { format!("{} of {quantity}", statement.statistic) }
+    }
+
+    /// The name of the quantity, if the block has only one.
+    pub fn sole_name(&self) -> Option<String> {
+        let name = self.name(self.statements[0]);
+        self.statements.iter().all(|&statement| self.name(statement) == name).then_some(name)
+    }
+
+    fn key(&self, statement: usize, point: &Point) -> (Option<String>, Point) {
+        let mut others = point.clone();
+        others.retain(|name, _| Some(name.as_str()) != self.along() && self.claim.swept.contains(name));
+        (self.sole_name().is_none().then(|| self.name(statement)), others)
+    }
+
+    pub fn series_of(&self, statement: usize, point: &Point) -> Option<usize> {
+        let key = self.key(statement, point);
+        self.keys.iter().position(|known| *known == key)
+    }
+
+    pub fn series(&self) -> Vec<Series> {
+        let values: Vec<Vec<f64>> = self.claim.swept.iter().map(|name| slider_values(self.claim, name)).collect();
+        let series = |(index, (name, others)): (usize, &(Option<String>, Point))| {
+            let words = name.iter().cloned().chain((!others.is_empty()).then(|| self.claim.describe(others)));
+            let position = |(slider, name): (usize, &String)| {
+                Some((slider, values[slider].iter().position(|value| Some(value) == others.get(name))?))
+            };
+            // Too many for a palette: a ramp from blue to vermilion shows their order instead.
+            let share = index as f64 / (self.keys.len() - 1).max(1) as f64;
+            let blend = |channel: usize| {
+                (f64::from(COLOURS[0][channel]) * (1.0 - share) + f64::from(COLOURS[1][channel]) * share) as u8
+            };
+            Series {
+                label: words.collect::<Vec<_>>().join(", "),
+                colour: if self.keys.len() <= MOST_LABELLED { COLOURS[index] } else { std::array::from_fn(blend) },
+                shape: SHAPES[index % SHAPES.len()],
+                fixes: self.claim.swept.iter().enumerate().filter_map(position).collect(),
+            }
+        };
+        self.keys.iter().enumerate().map(series).collect()
+    }
+}
