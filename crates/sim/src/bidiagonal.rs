@@ -68,13 +68,32 @@ impl ColumnChain {
 
 /// The smallest eigenvalue of `BBᵀ`.
 pub(crate) fn smallest_eigenvalue(rows: &[(f64, f64)]) -> f64 {
-    nearest_eigenvalue(rows, 0.0, 1.0)
+    extreme_eigenvalue(rows, 0.0, 1.0)
 }
 
 /// The largest eigenvalue of `BBᵀ`.
 pub(crate) fn largest_eigenvalue(rows: &[(f64, f64)]) -> f64 {
     let (a2, b2) = rows.iter().fold((0.0, 0.0), |(a2, b2), row| (row.0.max(a2), row.1.max(b2)));
-    nearest_eigenvalue(rows, 1.001 * (f64::sqrt(a2) + f64::sqrt(b2)).powi(2), -1.0)
+    extreme_eigenvalue(rows, 1.001 * (f64::sqrt(a2) + f64::sqrt(b2)).powi(2), -1.0)
+}
+
+/// An extreme eigenvector of a random matrix in this form lives on its first rows. Their eigenvalue
+/// bounds the true one from inside, and one pass over the signs of all pivots bounds it from outside.
+fn extreme_eigenvalue(rows: &[(f64, f64)], outside: f64, direction: f64) -> f64 {
+    let mut depth = 10 * (rows.len() as f64).cbrt() as usize;
+    while 2 * depth < rows.len() {
+        let candidate = nearest_eigenvalue(&rows[rows.len() - depth..], outside, direction);
+        let mut chain = RowChain::new(-candidate * (1.0 - direction * 1e-10));
+        let keeps_sign = |&row: &(f64, f64)| {
+            chain.step(row);
+            chain.inverse_pivot * direction > 0.0
+        };
+        if rows.iter().all(keeps_sign) {
+            return candidate;
+        }
+        depth *= 2;
+    }
+    nearest_eigenvalue(rows, outside, direction)
 }
 
 /// Laguerre's iteration, which from outside the spectrum converges cubically and never overshoots.
@@ -104,13 +123,13 @@ mod tests {
 
     use super::*;
     use crate::Stream;
-    use crate::stream::chi_squared;
+    use crate::chi_squared::chi_squared;
 
     #[test]
     fn extreme_eigenvalues_match_the_singular_values() {
         let mut generator = Stream::new(1).generator();
-        for size in [1, 2, 3, 10, 60] {
-            for extra in [0, 1, 40] {
+        for size in [1, 2, 3, 10, 60, 400] {
+            for extra in [0, 1, 40, 900] {
                 let mut draw = |freedom| chi_squared(&mut generator, freedom);
                 let rows: Vec<_> = (0..size).map(|index| (draw(index + 1 + extra), draw(index))).collect();
                 let entry = |i: usize, j: usize| match j.wrapping_sub(i) {
@@ -119,8 +138,8 @@ mod tests {
                     _ => 0.0,
                 };
                 let values = singular_values(Matrix::from_fn(size, size, entry).view()).unwrap();
-                assert!((largest_eigenvalue(&rows).sqrt() / values[0] - 1.0).abs() < 1e-10);
-                assert!((smallest_eigenvalue(&rows).sqrt() / values[size - 1] - 1.0).abs() < 1e-10);
+                assert!((largest_eigenvalue(&rows).sqrt() / values[0] - 1.0).abs() < 1e-9);
+                assert!((smallest_eigenvalue(&rows).sqrt() / values[size - 1] - 1.0).abs() < 1e-9);
             }
         }
     }

@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use crate::Stream;
-use crate::stream::chi_squared;
+use crate::chi_squared::{BATCH, batch};
 
 /// Each run of this many degrees of freedom has its own stream, so a draw does not depend on which
 /// others are needed.
-const CHUNK: usize = 16;
+const CHUNK: usize = BATCH;
 
 /// A chi draw with its reciprocal, which keeps divisions out of the recurrences.
 #[derive(Debug, Clone, Copy, Default)]
@@ -57,11 +57,13 @@ impl ChiTable {
         }
         for (slot, chunk) in (window.slot..).zip(chunks) {
             if self.contents[slot].replace((stream, chunk)) != Some((stream, chunk)) {
-                let mut generator = stream.child(chunk as u64).generator();
-                for (freedom, draw) in (chunk * CHUNK..).zip(&mut self.draws[slot * CHUNK..][..CHUNK]) {
-                    let value = chi_squared(&mut generator, freedom).sqrt();
-                    *draw = Chi { value, inverse: value.recip() };
-                }
+                let squares = batch(&mut stream.child(chunk as u64).generator(), chunk * CHUNK, 1.0);
+                let values = squares.map(f64::sqrt);
+                let inverses = values.map(f64::recip);
+                self.draws[slot * CHUNK..][..CHUNK].copy_from_slice(&std::array::from_fn::<_, CHUNK, _>(|index| Chi {
+                    value: values[index],
+                    inverse: inverses[index],
+                }));
             }
         }
         &self.draws[window.slot * CHUNK + window.freedoms.start % CHUNK..][..window.freedoms.len()]

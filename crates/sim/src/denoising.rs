@@ -5,8 +5,9 @@ use ddcheck_model::Denoising;
 
 use crate::batch::{Batch, Failure, alone, chain_cost, dense_cost};
 use crate::bidiagonal::ColumnChain;
+use crate::chi_squared::chi_squared;
 use crate::linear::squared_distance;
-use crate::stream::{chi_squared, normal, normal_matrix};
+use crate::stream::{normal, normal_matrix};
 use crate::{Engine, Request, Stream};
 
 const GRAM_LIMIT: f64 = 1e7;

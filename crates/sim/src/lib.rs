@@ -6,6 +6,7 @@
 mod aliasing;
 mod batch;
 mod bidiagonal;
+mod chi_squared;
 mod chi_table;
 mod denoising;
 mod draws;

@@ -6,9 +6,10 @@ use ddcheck_model::Mixture;
 use rand::RngExt;
 
 use crate::batch::{Batch, Failure, Scratch, alone, chain_cost, dense_cost};
+use crate::chi_squared::chi_squared;
 use crate::linear::squared_distance;
 use crate::linear::structured::Placement;
-use crate::stream::{chi_squared, fill_normal, normal, normal_matrix, normal_vector};
+use crate::stream::{fill_normal, normal, normal_matrix, normal_vector};
 use crate::{Engine, Fidelity, Generator, Request, Stream};
 
 /// The line's rows make the design singular, so its cut-off must clear their round-off.
@@ -29,7 +30,7 @@ pub(crate) fn batch(cell: usize, model: Mixture, request: Request) -> (Engine, B
                 move |stream, _, scratch: &mut _| structured(&model, (rows, &placement), fidelity, stream, scratch);
             alone(
                 cell,
-                300.0 + chain_cost(rows.min(features), if fidelity == Fidelity::Law { 35.0 } else { 25.0 }),
+                300.0 + chain_cost(rows.min(features), if fidelity == Fidelity::Law { 25.0 } else { 15.0 }),
                 run,
             )
         }

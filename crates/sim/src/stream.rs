@@ -2,7 +2,7 @@
 
 use ddcheck_linalg::Matrix;
 use rand::{RngExt, SeedableRng};
-use rand_distr::{ChiSquared, StandardNormal};
+use rand_distr::StandardNormal;
 
 /// The generator behind every draw. It is named, so that a seed means the same in every version.
 pub type Generator = rand_xoshiro::Xoshiro256PlusPlus;
@@ -57,10 +57,4 @@ pub(crate) fn normal_matrix(generator: &mut Generator, rows: usize, columns: usi
     let mut matrix = Matrix::zeros(rows, columns);
     fill_normal(generator, matrix.entries_mut());
     matrix
-}
-
-/// Zero at zero degrees of freedom.
-#[inline]
-pub(crate) fn chi_squared(generator: &mut Generator, freedom: usize) -> f64 {
-    ChiSquared::new(freedom as f64).map_or(0.0, |law| generator.sample(law))
 }

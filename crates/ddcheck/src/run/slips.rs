@@ -16,9 +16,9 @@ use crate::{Claim, Point};
 const LEFT_OVER: f64 = 1.0 / 6.0;
 /// …and leaves no more than this.
 const LOOSEST_FIT: f64 = 0.05;
-/// Each try may take this many nominal seconds, or half of what the refutation took.
-const BUDGET: f64 = 1.5;
-const MOST_TRIES: usize = 4;
+/// Each try may take this many nominal seconds, or a quarter of what the refutation took.
+const BUDGET: f64 = 1.0;
+const MOST_TRIES: usize = 3;
 /// How the names of penalties and of noise levels begin.
 const PENALTIES: [&str; 8] = ["lam", "λ", "ridge", "alpha", "α", "reg", "pen", "mu"];
 const NOISES: [&str; 4] = ["sig", "σ", "noise", "s2"];
@@ -251,7 +251,7 @@ impl Run<'_> {
         };
         let tolerance = (LEFT_OVER * size(&worst)).min(LOOSEST_FIT).max(record.tolerance);
         let mut search =
-            Search { run: self, items, outcomes, tolerance, budget: BUDGET.max(spent / 2.0), tries: MOST_TRIES };
+            Search { run: self, items, outcomes, tolerance, budget: BUDGET.max(spent / 4.0), tries: MOST_TRIES };
         let fitting =
             |words: String| format!("the same samples fit, to within {}, the formula {words}", percent(tolerance));
 

@@ -30,7 +30,8 @@ impl Statement {
     pub fn new(space: &Space, assertion: Assertion, simulated: &[String]) -> Result<Self, Fault> {
         let (claim, theory_names) = (space.claim, space.theory_names()?);
         let quantity = Quantity::measured(space, &assertion.quantity, simulated)?;
-        if let Some(name) = assertion.prediction().filter(|value| value.text == assertion.quantity.text)
+        if let Some(name) =
+            assertion.prediction().filter(|value| value.expression.as_name() == Some(&assertion.quantity.text))
             && !theory_names.contains(&name.text)
             && !space.visible.contains(&name.text)
         {

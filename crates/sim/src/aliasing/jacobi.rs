@@ -11,7 +11,7 @@ use super::{
 };
 use crate::batch::{Failure, Scratch, chain_cost};
 use crate::bidiagonal::{RowChain, largest_eigenvalue, smallest_eigenvalue};
-use crate::stream::chi_squared;
+use crate::chi_squared::{BATCH, batch};
 use crate::{Generator, Stream};
 
 const NEED_ALIASING: u64 = ALIASING_NORM | ALIASING_FROBENIUS | RISK | ALIASING_TERM;
@@ -19,14 +19,14 @@ const NEED_PSEUDOINVERSE: u64 = PSEUDOINVERSE_NORM | PSEUDOINVERSE_FROBENIUS | R
 
 pub(super) fn cost(model: &Aliasing, wanted: u64) -> f64 {
     let parts = [
-        (NEED_ALIASING, 55.0),
-        (NEED_PSEUDOINVERSE, 30.0),
-        (ALIASING_NORM, 35.0),
-        (PSEUDOINVERSE_NORM, 35.0),
-        (UNMODELED_NORM, 60.0),
+        (NEED_ALIASING, 25.0),
+        (NEED_PSEUDOINVERSE, 16.0),
+        (ALIASING_NORM, 12.0),
+        (PSEUDOINVERSE_NORM, 12.0),
+        (UNMODELED_NORM, 22.0),
     ];
     let per_row = parts.iter().filter(|(quantities, _)| wanted & quantities != 0).map(|(_, cost)| cost).sum();
-    chain_cost(model.samples.min(model.modeled.max(model.unmodeled)), per_row)
+    chain_cost(BATCH + model.samples.min(model.modeled.max(model.unmodeled)), per_row)
 }
 
 pub(super) fn trial(
@@ -47,7 +47,9 @@ pub(super) fn trial(
     };
     if wanted & NEED_ALIASING != 0 && unmodeled > 0 {
         draw_jacobi(model, &mut stream.child(0).generator(), rows);
-        norms.aliasing_frobenius = RowChain::over(rows, 0.0).trace - rows.len() as f64;
+        if wanted & NEED_ALIASING != ALIASING_NORM {
+            norms.aliasing_frobenius = RowChain::over(rows, 0.0).trace - rows.len() as f64;
+        }
         if wanted & ALIASING_NORM != 0 {
             norms.aliasing = (smallest_eigenvalue(rows).recip() - 1.0).sqrt();
         }
@@ -70,24 +72,28 @@ pub(super) fn trial(
 fn draw_gaussian(height: usize, width: usize, generator: &mut Generator, rows: &mut Vec<(f64, f64)>) {
     let gap = height.abs_diff(width);
     rows.clear();
-    rows.extend((0..height.min(width)).map(|row| (chi_squared(generator, gap + row + 1), chi_squared(generator, row))));
+    for row in (0..height.min(width)).step_by(BATCH) {
+        rows.extend(batch(generator, gap + row + 1, 1.0).into_iter().zip(batch(generator, row, 1.0)));
+    }
+    rows.truncate(height.min(width));
 }
 
 fn draw_jacobi(model: &Aliasing, generator: &mut Generator, rows: &mut Vec<(f64, f64)>) {
     let rank = model.samples.min(model.modeled);
     let (size, excess, gap) =
         (rank.min(model.unmodeled), rank.abs_diff(model.unmodeled), model.samples.abs_diff(model.modeled));
-    // A beta draw and its complement, each without cancellation.
-    let mut beta = |first: usize, second: usize| {
-        let (first, second) = (chi_squared(generator, first), chi_squared(generator, second));
-        let scale = (first + second).recip();
-        (first * scale, second * scale)
+    // Beta draws and their complements, each without cancellation.
+    let mut betas = |first: usize, second: usize| -> [(f64, f64); BATCH] {
+        let (first, second) = (batch(generator, first, 1.0), batch(generator, second, 1.0));
+        let scales: [f64; BATCH] = std::array::from_fn(|index| (first[index] + second[index]).recip());
+        std::array::from_fn(|index| (first[index] * scales[index], second[index] * scales[index]))
     };
     let mut below = 0.0;
     rows.clear();
-    rows.extend((1..=size).map(|k| {
-        let (c, not_c) = beta(excess + k, gap + k);
-        let (e, not_e) = if k < size { beta(k, excess + gap + 1 + k) } else { (0.0, 1.0) };
-        (not_c * not_e, c * std::mem::replace(&mut below, e))
-    }));
+    for first in (1..=size).step_by(BATCH) {
+        let draws = betas(excess + first, gap + first).into_iter().zip(betas(first, excess + gap + 1 + first));
+        rows.extend((first..size + 1).zip(draws).map(|(k, ((c, not_c), (e, not_e)))| {
+            (if k < size { not_c * not_e } else { not_c }, c * std::mem::replace(&mut below, e))
+        }));
+    }
 }

@@ -13,7 +13,7 @@ use crate::batch::{alone, dense_cost};
 use crate::{Engine, Request, Simulation};
 
 /// Past this ratio of the penalty to the squared singular values, the recurrences cancel.
-const STRUCTURED_PENALTY_LIMIT: f64 = 1e6;
+const STRUCTURED_PENALTY_LIMIT: f64 = 1e3;
 
 type Cells = Vec<(usize, Linear)>;
 

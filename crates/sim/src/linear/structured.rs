@@ -10,8 +10,9 @@ use ddcheck_model::Linear;
 use super::{Cells, Fit, FittedNoise, Ridgeless};
 use crate::batch::{Batch, Failure, Scratch, chain_cost};
 use crate::bidiagonal::{ColumnChain, RowChain};
+use crate::chi_squared::chi_squared;
 use crate::chi_table::{Chi, ChiTable, Window, lay_out};
-use crate::stream::{chi_squared, fill_normal};
+use crate::stream::fill_normal;
 use crate::{Fidelity, Rows, Stream, Wanted};
 
 /// Where one design's entries lie in the two tables.
@@ -108,29 +109,32 @@ impl Design<'_> {
         for (index, (a, b)) in self.rows().enumerate() {
             let squares = (a.value.powi(2), b.value.powi(2));
             rows.step(squares);
-            columns.step(squares);
             if let Some((noise, _)) = noise {
+                columns.step(squares);
                 let dual = (deviation * noise[index] - b.value * carried) * rows.inverse_pivot;
                 carried = a.value * dual;
                 eliminated.push((dual, rows.inverse_pivot, rows.remainder[0]));
             }
         }
-        let bias = signal_energy * (penalty / columns.value).powi(2) * columns.slope;
         let variance = noise_variance * (rows.trace - penalty * rows.trace_of_square);
-        let [unfitted, unfitted_slope, _] = rows.remainder;
-        let first = self.diagonal[self.diagonal.len() - 1].value;
-        let fitted = first * first * rows.inverse_pivot;
         let Some((_, squared_residual)) = noise else {
-            let spare_rows = model.samples.saturating_sub(model.features) as f64;
-            let shrunk = penalty * penalty * (signal_energy * unfitted_slope + noise_variance * rows.trace_of_square);
+            // Every direction of the signal gives the same means, so average over them too.
+            let (rank, per_direction) = (self.diagonal.len(), signal_energy / model.features as f64);
+            let (shrunk, damped) =
+                (penalty * penalty * rows.trace_of_square, rows.trace - penalty * rows.trace_of_square);
+            let bias = per_direction * (shrunk + (model.features - rank) as f64);
             return Fit {
                 risk: bias + variance,
                 bias,
                 variance,
-                squared_residual: shrunk + noise_variance * spare_rows,
-                squared_norm: signal_energy * (fitted - penalty * unfitted_slope) + variance,
+                squared_residual: per_direction * penalty * penalty * damped
+                    + noise_variance * (shrunk + (model.samples - rank) as f64),
+                squared_norm: per_direction * (rank as f64 - penalty * (rows.trace + damped)) + variance,
             };
         };
+        let bias = signal_energy * (penalty / columns.value).powi(2) * columns.slope;
+        let (first, unfitted) = (self.diagonal[self.diagonal.len() - 1].value, rows.remainder[0]);
+        let fitted = first * first * rows.inverse_pivot;
         let mut dual = eliminated[eliminated.len() - 1].0 + amplitude * first * rows.inverse_pivot;
         let (mut dual_energy, mut energy) = (dual * dual, 0.0);
         let mut spill = self.beside[self.beside.len() - 1].value * dual;
@@ -188,7 +192,7 @@ impl Batch for Sweep {
             + ends.iter().fold(0, |most, end| end.1.max(most));
         let passes = if self.fidelity == Fidelity::Law { 2.0 } else { 1.0 };
         let solve = |model: &Linear| chain_cost(rank(model), passes * if model.ridge == 0.0 { 1.5 } else { 7.0 });
-        12.0 * draws as f64 + self.wanted(wanted).map(|(_, model, _)| solve(model)).sum::<f64>()
+        7.0 * draws as f64 + self.wanted(wanted).map(|(_, model, _)| solve(model)).sum::<f64>()
     }
 
     fn trial(&self, stream: Stream, wanted: &Wanted, scratch: &mut Scratch, rows: &mut Rows) -> Result<(), Failure> {
