@@ -50,7 +50,9 @@ impl Run<'_> {
         let Interval { low, high } = outcome.gap.interval;
         let flags = [
             (
-                statement.kind == Kind::Equals && outcome.verdict == Verdict::Confirmed && low.max(-high) > 1e-9,
+                statement.kind == Kind::Equals
+                    && outcome.verdict == Verdict::Confirmed
+                    && low.max(-high) > (1e-3 * check.tolerance).max(1e-10),
                 "offset",
             ),
             (compares && scale > theory.abs(), "floor"),

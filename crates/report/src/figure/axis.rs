@@ -90,7 +90,7 @@ impl Axis {
         let (low, high) = extent(places.iter().copied()).unwrap_or_default();
         let in_lowest_third = places.iter().filter(|place| **place < low + (high - low) / 3.0).count();
         let is_log = low > 0.0 && high >= 12.0 * low && 2 * in_lowest_third > places.len();
-        Self::new(label, places.iter().copied(), is_log, 6.0)
+        Self::new(label, places.iter().copied(), is_log, 7.0)
     }
 
     /// Covers the estimates and their intervals, and the theory as far as it stays near them.

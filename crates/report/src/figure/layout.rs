@@ -87,7 +87,7 @@ pub(super) struct Page<'a> {
 }
 
 /// Nothing is dropped: what has no place in the frame goes to its edge, under another symbol.
-fn place_mark<'a>(mark: &'a Mark, block: &Block, y: &Axis) -> PlacedMark<'a> {
+fn place_mark<'a>(mark: &'a Mark, block: &Block, y: &Axis, stride: f64) -> PlacedMark<'a> {
     let (series, share) = (&block.series[mark.series], y.share(mark.y));
     let (shape, oddity) = match share {
         _ if share.is_nan() => (Shape::Cross, Some("no estimate")),
@@ -100,7 +100,10 @@ fn place_mark<'a>(mark: &'a Mark, block: &Block, y: &Axis) -> PlacedMark<'a> {
         .interval
         .filter(|_| oddity.is_none())
         .map(|(low, high)| (y.share(low).clamp(0.0, 1.0), y.share(high).clamp(0.0, 1.0)));
-    let at = (block.x.share(mark.x).clamp(0.0, 1.0), if share.is_nan() { 0.93 } else { share.clamp(0.02, 0.98) });
+    let at = (
+        (block.x.share(mark.x) + stride * (mark.series as f64 - (block.series.len() - 1) as f64 / 2.0)).clamp(0.0, 1.0),
+        if share.is_nan() { 0.93 } else { share.clamp(0.02, 0.98) },
+    );
     PlacedMark { mark, symbol: Symbol { shape, is_filled: oddity.is_none(), colour: series.colour }, at, bar, oddity }
 }
 
@@ -132,6 +135,9 @@ fn stretches(line: &Line, x: &Axis, y: &Axis) -> Vec<Vec<(f64, f64)>> {
 
 impl<'a> Frame<'a> {
     pub fn new(block: &'a Block, panel: &'a Panel, [left, top, width, height]: [f64; 4]) -> Self {
+        // Gaps of several series would hide each other, so they stand a little apart.
+        let is_staggered = !panel.shows_values && panel.lines.is_empty() && !block.x.ticks.is_empty();
+        let stride = if is_staggered { (2.0 / width).min(0.05 / block.series.len() as f64) } else { 0.0 };
         let cut = |line: &'a Line| stretches(line, &block.x, &panel.y).into_iter().map(move |stretch| (line, stretch));
         Self {
             panel,
@@ -143,7 +149,7 @@ impl<'a> Frame<'a> {
                 .band
                 .map(|(low, high)| (panel.y.share(low).clamp(0.0, 1.0), panel.y.share(high).clamp(0.0, 1.0))),
             stretches: panel.lines.iter().flat_map(cut).collect(),
-            marks: panel.marks.iter().map(|mark| place_mark(mark, block, &panel.y)).collect(),
+            marks: panel.marks.iter().map(|mark| place_mark(mark, block, &panel.y, stride)).collect(),
         }
     }
 
@@ -208,7 +214,11 @@ impl<'a> PlacedBlock<'a> {
 
 impl<'a> Page<'a> {
     pub fn new(blocks: &'a [Block], width: Width) -> Self {
-        let (width, columns) = if width == Width::Column { (238.0, 1) } else { (468.0, blocks.len().clamp(1, 2)) };
+        let (width, columns) = if width == Width::Column {
+            (238.0, 1)
+        } else {
+            (468.0, if blocks.len() == 3 { 3 } else { blocks.len().clamp(1, 2) })
+        };
         let (each, mut height, mut placed) = (width / columns as f64, 0.0, Vec::new());
         for row in blocks.chunks(columns) {
             let indent = (width - each * row.len() as f64) / 2.0;

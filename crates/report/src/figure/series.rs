@@ -52,7 +52,7 @@ impl<'a> Group<'a> {
         let quantity = if statement.quantity.chars().all(|c| c.is_alphanumeric() || c == '_') {
             statement.quantity.replace('_', " ")
         } else {
-            statement.quantity.clone()
+            statement.quantity.replace(" * ", "·").replace('-', "−")
         };
         if statement.statistic == "mean" { quantity } else { format!("{} of {quantity}", statement.statistic) }
     }

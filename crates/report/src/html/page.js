@@ -1,60 +1,72 @@
 "use strict";
 
+/** @type {(root: ParentNode, selector: string) => HTMLElement[]} */
+const all = (root, selector) => /** @type {HTMLElement[]} */ ([...root.querySelectorAll(selector)]);
+
+/** @type {(root: ParentNode, selector: string) => HTMLInputElement[]} */
+const inputs = (root, selector) => /** @type {HTMLInputElement[]} */ (all(root, selector));
+
 function filterClaims() {
-  const words = document.getElementById("search").value.toLowerCase().split(/\s+/);
-  const verdict = document.getElementById("verdict").value;
-  const cards = [...document.querySelectorAll(".overview li")];
-  for (const card of cards) {
-    const name = card.querySelector(".name").textContent.toLowerCase();
-    card.hidden = !words.every((word) => name.includes(word)) || !card.dataset.verdict.includes(verdict);
-    document.querySelector(card.querySelector("a").hash).hidden = card.hidden;
-  }
-  document.getElementById("shown").value = `${cards.filter((card) => !card.hidden).length} of ${cards.length} shown`;
+  const [search, verdict, shown] = inputs(document, "#search, #verdict, #shown");
+  const words = search.value.toLowerCase().split(/\s+/);
+  const [cards, sections] = [all(document, ".overview li"), all(document, "section")];
+  cards.forEach((card, index) => {
+    const name = all(card, ".name")[0].textContent?.toLowerCase() ?? "";
+    card.hidden = !words.every((word) => name.includes(word)) || !card.dataset.verdict?.includes(verdict.value);
+    sections[index].hidden = card.hidden;
+  });
+  shown.value = `${cards.filter((card) => !card.hidden).length} of ${cards.length} shown`;
 }
 
-/** Dims every series that lies at another value than the sliders do. */
+/**
+ * Dims every series that lies at another value than the sliders do.
+ * @param {HTMLElement} figure
+ */
 function moveSliders(figure) {
   const chosen = new Map();
-  for (const slider of figure.querySelectorAll("[data-slider]")) {
-    const value = slider.dataset.values.split(" ")[slider.valueAsNumber] ?? "all";
-    slider.nextElementSibling.value = value;
+  inputs(figure, "[data-slider]").forEach((slider, index) => {
+    const value = slider.dataset.values?.split(" ")[slider.valueAsNumber] ?? "all";
+    inputs(figure, ".slider output")[index].value = value;
     slider.setAttribute("aria-valuetext", value);
     if (value !== "all") chosen.set(slider.dataset.slider, slider.value);
-  }
-  for (const series of figure.querySelectorAll("[data-fixes]")) {
-    const fixes = series.dataset.fixes.split(" ").map((pair) => pair.split(":"));
+  });
+  for (const series of all(figure, "[data-fixes]")) {
+    const fixes = series.dataset.fixes?.split(" ").map((pair) => pair.split(":")) ?? [];
     series.classList.toggle("dimmed", fixes.some(([slider, value]) => (chosen.get(slider) ?? value) !== value));
   }
 }
 
+/** @type {(figure: HTMLElement, isLog: boolean) => void} */
 function switchScale(figure, isLog) {
-  for (const block of figure.querySelectorAll("svg.log, svg.linear")) {
+  for (const block of all(figure, "svg.log, svg.linear")) {
     block.classList.toggle("unused", block.classList.contains("log") !== isLog);
   }
 }
 
+/** @type {(figure: HTMLElement, mark: Element | null | undefined) => void} */
 function showMark(figure, mark) {
   if (!mark) return;
   figure.querySelector(".current")?.classList.remove("current");
   mark.classList.add("current");
-  figure.querySelector(".readout").textContent = mark.dataset.tip;
+  all(figure, ".readout")[0].textContent = mark.getAttribute("data-tip");
 }
 
-function stepThroughMarks(figure, event) {
-  const step = { ArrowRight: 1, ArrowLeft: -1 }[event.key];
-  if (!step || !event.target.matches("svg")) return;
+/** @type {(figure: HTMLElement, block: HTMLElement, event: KeyboardEvent) => void} */
+function stepThroughMarks(figure, block, event) {
+  if (event.key !== "ArrowRight" && event.key !== "ArrowLeft") return;
   event.preventDefault();
-  const marks = [...event.target.querySelectorAll("[data-fixes]:not(.dimmed) .mark")];
+  const marks = all(block, "[data-fixes]:not(.dimmed) .mark");
   const current = marks.findIndex((mark) => mark.classList.contains("current"));
-  showMark(figure, marks.at((current + step) % marks.length));
+  showMark(figure, marks.at(event.key === "ArrowRight" ? (current + 1) % marks.length : Math.max(current, 0) - 1));
 }
 
-for (const id of ["search", "verdict"]) document.getElementById(id).addEventListener("input", filterClaims);
-for (const figure of document.querySelectorAll("figure")) {
-  figure.addEventListener("input", ({ target }) =>
-    target.matches(".log") ? switchScale(figure, target.checked) : moveSliders(figure),
-  );
-  figure.addEventListener("pointerover", ({ target }) => showMark(figure, target.closest(".mark")));
-  figure.addEventListener("keydown", (event) => stepThroughMarks(figure, event));
+for (const control of all(document, "#search, #verdict")) control.addEventListener("input", filterClaims);
+for (const figure of all(document, "figure")) {
+  for (const box of inputs(figure, "input.log")) box.addEventListener("input", () => switchScale(figure, box.checked));
+  for (const slider of all(figure, "[data-slider]")) slider.addEventListener("input", () => moveSliders(figure));
+  for (const block of all(figure, "svg")) {
+    block.addEventListener("keydown", (event) => stepThroughMarks(figure, block, event));
+    block.addEventListener("pointerover", ({ target }) => showMark(figure, /** @type {Element} */ (target).closest(".mark")));
+  }
 }
 filterClaims();

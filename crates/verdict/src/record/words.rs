@@ -73,13 +73,25 @@ impl ClaimRecord {
             .max_by(|left, right| rank(left).0.cmp(&rank(right).0).then(rank(left).1.total_cmp(&rank(right).1)))
     }
 
+    /// Round-off is shown as zero, since it differs from one processor to the next.
+    fn is_round_off(&self, check: &CheckRecord, value: f64) -> bool {
+        match self.kind(check) {
+            Kind::Always => check.verdict == Verdict::Confirmed,
+            Kind::Equals if check.theory == 0.0 => value.abs() < 1e-3 * check.accept_high,
+            _ => value.abs() < 1e-10 * check.scale,
+        }
+    }
+
     /// A check's gap, with its sign.
     pub fn gap_text(&self, check: &CheckRecord) -> String {
         let gap = check.gap();
         let sign = if gap > 0.0 { "+" } else { "" };
         match self.kind(check) {
             _ if gap.is_nan() => "-".into(),
-            _ if gap.abs() < 1e-10 => "0".into(),
+            _ if self.is_round_off(check, check.estimate - check.theory) => "0".into(),
+            kind if kind.compares_with_theory() && check.theory == 0.0 => {
+                format!("{sign}{}", significant(check.estimate, 2))
+            }
             kind if kind.has_relative_gap() => format!("{sign}{}", percent(gap)),
             _ => format!("{sign}{}", significant(gap, 2)),
         }
@@ -182,8 +194,7 @@ impl ClaimRecord {
 
     /// One check as text, with this many digits.
     pub fn row(&self, check: &CheckRecord, digits: usize) -> [String; 8] {
-        // Round-off is not shown, since it differs from one processor to the next.
-        let number = |value: f64| significant(if value.abs() < 1e-10 * check.scale { 0.0 } else { value }, digits);
+        let number = |value: f64| significant(if self.is_round_off(check, value) { 0.0 } else { value }, digits);
         let bound = match self.kind(check) {
             Kind::AtMost => "≤ ",
             Kind::AtLeast | Kind::Increasing | Kind::Decreasing | Kind::Peak | Kind::Pole => "≥ ",

@@ -1,0 +1,41 @@
+//! Trials and verdicts through the library, on one thread. `compare.py` sets them against NumPy.
+
+use std::hint::black_box;
+
+use criterion::{Criterion, Throughput, criterion_group, criterion_main};
+use ddcheck::{Claim, Engine, Fidelity, Options, catalogue};
+
+fn time_trials(criterion: &mut Criterion, group: &str, name: &str, claim: &Claim, trials: u64) {
+    let run =
+        || claim.simulate(&Options::default(), trials, Fidelity::Law, |text| !black_box(text).is_empty()).unwrap();
+    criterion
+        .benchmark_group(group)
+        .sample_size(10)
+        .throughput(Throughput::Elements(trials))
+        .bench_function(name, |bencher| bencher.iter(run));
+}
+
+fn trials(criterion: &mut Criterion) {
+    rayon::ThreadPoolBuilder::new().num_threads(1).build_global().unwrap();
+    let sweep = Claim::parse("sweep", include_str!("sweep.toml")).unwrap();
+    for (engine, trials) in [(Engine::Structured, 1000), (Engine::Dense, 10), (Engine::Literal, 1)] {
+        time_trials(criterion, "sweep", &engine.to_string(), &sweep.clone().engine(engine), trials);
+    }
+    for (size, trials) in [(20, 10_000), (1000, 10)] {
+        let program = Claim::parse("program", include_str!("least_squares.toml")).unwrap().param("n", size);
+        time_trials(criterion, "program", &format!("n = {size}"), &program, trials);
+    }
+}
+
+fn verdicts(criterion: &mut Criterion) {
+    for id in ["isotropic/exact", "mixture/pole", "aliasing/cluster-peaks"] {
+        let claim = catalogue::claim(id).unwrap();
+        criterion
+            .benchmark_group("verdict")
+            .sample_size(10)
+            .bench_function(id, |bencher| bencher.iter(|| claim.verify().unwrap()));
+    }
+}
+
+criterion_group!(benches, trials, verdicts);
+criterion_main!(benches);

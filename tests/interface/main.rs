@@ -1,0 +1,14 @@
+//! ddcheck as its users meet it: through the command, claim files and the library.
+
+mod architecture;
+mod checks;
+mod command;
+mod errors;
+mod hints;
+mod library;
+mod manual;
+mod reference_values;
+mod reports;
+mod sample_files;
+mod sandbox;
+mod traps;
