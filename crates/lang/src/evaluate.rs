@@ -292,6 +292,9 @@ impl Machine<'_, '_> {
 }
 
 pub(crate) fn whole(number: f64, span: Span) -> Result<i64, Error> {
+    if number as i32 as f64 == number {
+        return Ok(number as i64);
+    }
     if is_whole(number) {
         return Ok(number.round().clamp(-1e18, 1e18) as i64);
     }

@@ -42,9 +42,11 @@ fn position(index: i64, length: usize, span: Span) -> Result<usize, Error> {
 }
 
 pub(crate) fn gather(array: &Matrix, rows: &Selection, columns: &Selection) -> Matrix {
-    Matrix::from_fn(rows.positions.len(), columns.positions.len(), |i, j| {
-        array[(rows.positions[i], columns.positions[j])]
-    })
+    let mut entries = Vec::with_capacity(rows.positions.len() * columns.positions.len());
+    for column in columns.positions.iter().map(|&position| array.column(position)) {
+        entries.extend(rows.positions.iter().map(|&position| column[position]));
+    }
+    Matrix::new(rows.positions.len(), columns.positions.len(), entries)
 }
 
 impl Machine<'_, '_> {

@@ -205,6 +205,14 @@ impl Syntax {
         live
     }
 
+    /// Where the last value given to `name` outside a loop was written.
+    pub fn span_of(&self, name: &str) -> Option<Span> {
+        self.statements.iter().rev().find_map(|statement| match statement {
+            Statement::Assign { name: assigned, value } if assigned == name => Some(value.span),
+            _ => None,
+        })
+    }
+
     /// The definitions of functions alone.
     pub fn functions(&self) -> Syntax {
         let defines = |statement: &&Statement| matches!(statement, Statement::Define { .. });

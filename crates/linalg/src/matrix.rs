@@ -52,6 +52,11 @@ impl Matrix {
 
     /// Copies a view.
     pub fn from_view(view: View) -> Self {
+        if let Some(view) = view.try_as_col_major() {
+            let mut entries = Vec::with_capacity(view.nrows() * view.ncols());
+            (0..view.ncols()).for_each(|column| entries.extend_from_slice(view.col(column).as_slice()));
+            return Self::new(view.nrows(), view.ncols(), entries);
+        }
         Self::from_fn(view.nrows(), view.ncols(), |row, column| view[(row, column)])
     }
 

@@ -2,7 +2,7 @@
 
 use ddcheck_linalg::Matrix;
 use rand::{RngExt, SeedableRng};
-use rand_distr::StandardNormal;
+use rand_distr::{Distribution, StandardNormal};
 
 /// The generator behind every draw. It is named, so that a seed means the same in every version.
 pub type Generator = rand_xoshiro::Xoshiro256PlusPlus;
@@ -41,10 +41,12 @@ pub(crate) fn normal(generator: &mut Generator) -> f64 {
     generator.sample(StandardNormal)
 }
 
+#[inline(never)]
 pub(crate) fn fill_normal(generator: &mut Generator, entries: &mut [f64]) {
-    // A local copy lets the state stay in registers.
+    // A local copy lets the state stay in registers. Sampling through a reference to it makes an
+    // instance of the sampler that only this loop calls, so it is inlined.
     let mut local = generator.clone();
-    entries.iter_mut().for_each(|entry| *entry = normal(&mut local));
+    entries.iter_mut().for_each(|entry| *entry = StandardNormal.sample(&mut &mut local));
     *generator = local;
 }
 

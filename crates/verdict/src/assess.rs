@@ -55,8 +55,19 @@ fn trials_needed(check: &Check, gap: f64, noise: f64, trials: u64) -> f64 {
     (trials as f64 * (1.5 * noise / room).powi(2).max(2.0)).min(f64::MAX)
 }
 
-/// Judges one size, or three for a limit. `independent` says that sizes share no draws.
-pub(crate) fn assess(check: &Check, level: Level, evidence: &[Evidence], independent: bool) -> (Outcome, Remedy) {
+/// How the trials of a ladder came about.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Origin {
+    /// Drawn apart at each size.
+    Drawn,
+    /// Likewise, at a cost that calls for the narrower allowance for bias.
+    DrawnAtCost,
+    /// Made elsewhere, so the sizes may have shared their random numbers.
+    Given,
+}
+
+/// Judges one size, or three for a limit.
+pub(crate) fn assess(check: &Check, level: Level, evidence: &[Evidence], origin: Origin) -> (Outcome, Remedy) {
     let is_mean = check.statistic == Statistic::Mean;
     let rung_level = if is_mean { level } else { level.shared_by(evidence.len()) };
     let rungs: Vec<Rung> = evidence.iter().map(|evidence| evidence.rung(check, rung_level)).collect();
@@ -73,13 +84,18 @@ pub(crate) fn assess(check: &Check, level: Level, evidence: &[Evidence], indepen
                 .iter()
                 .zip(&gaps)
                 .map(|(weight, gap)| weight.abs() * if is_mean { gap.standard_error } else { radius(gap) });
-            let total = if is_mean && independent { terms.fold(0.0, f64::hypot) } else { terms.sum() };
+            let total = if is_mean && origin != Origin::Given { terms.fold(0.0, f64::hypot) } else { terms.sum() };
             if gated { f64::INFINITY } else { total * if is_mean { level.multiplier(trials, skewness) } else { 1.0 } }
         };
         // Round-off in a constant sample must not pass for a trend.
         let spread =
             |weights| spread(weights) + if check.sides.is_none() { ROUND_OFF * check.tolerance } else { 1e-13 };
-        let limit = Ladder::new(std::array::from_fn(|rung| evidence[rung].size), rate).extrapolate(gaps, spread);
+        let limit = Ladder::new(
+            std::array::from_fn(|rung| evidence[rung].size),
+            rate.power,
+            rate.slowest(origin == Origin::DrawnAtCost),
+        )
+        .extrapolate(gaps, spread);
         (gap, bias_allowance, noise, too_slow) = (limit.estimate, limit.bias_allowance, limit.noise, limit.too_slow);
     }
 
@@ -123,11 +139,11 @@ pub(crate) fn assess(check: &Check, level: Level, evidence: &[Evidence], indepen
         Ok(verdict) => (verdict, None, Remedy::Nothing),
         Err((reason, remedy)) => (Verdict::Inconclusive, Some(reason), remedy),
     };
-    (Outcome { verdict, reason, gap, bias_allowance, rungs }, remedy)
+    (Outcome { verdict, reason, gap, bias_allowance, rungs, is_costly: origin == Origin::DrawnAtCost }, remedy)
 }
 
 /// Judges trials that are already made, such as the rows of a file: one size, or three ascending
 /// ones for a limit, which may have shared their random numbers.
 pub fn judge_once(check: &Check, level: Level, evidence: &[Evidence]) -> Outcome {
-    check.obstacle.clone().map_or_else(|| assess(check, level, evidence, false).0, Outcome::untested)
+    check.obstacle.clone().map_or_else(|| assess(check, level, evidence, Origin::Given).0, Outcome::untested)
 }

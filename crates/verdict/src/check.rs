@@ -190,6 +190,8 @@ pub struct Outcome {
     pub bias_allowance: f64,
     /// Every stage that was run; the largest of the last height comes last.
     pub rungs: Vec<Rung>,
+    /// Whether a limit was confirmed on one costly ladder, with the narrower allowance for bias.
+    pub is_costly: bool,
 }
 
 impl Outcome {
@@ -201,6 +203,7 @@ impl Outcome {
             gap: Estimate::NONE,
             bias_allowance: 0.0,
             rungs: Vec::new(),
+            is_costly: false,
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use crate::assess::{Evidence, IDENTITY_TRIALS, Remedy, assess};
+use crate::assess::{Evidence, IDENTITY_TRIALS, Origin, Remedy, assess};
 use crate::{Check, Level, Outcome, Reason, Sizes, Stage, Statistic, Tally, Target, Verdict};
 
 /// The fewest trials at a first look.
@@ -13,6 +13,10 @@ pub const MOST_TRIALS: u64 = FIRST_TRIALS << 15;
 const LAST_HEIGHT: u8 = 3;
 /// Trials at each rung, in multiples of the top rung's.
 const RUNG_TRIALS: [u64; 3] = [64, 16, 1];
+/// A ladder is costly once it has taken this many nominal nanoseconds, in all and for each trial of
+/// its top rung.
+const COSTLY: f64 = 3e9;
+const COSTLY_PER_TRIAL: f64 = 5e5;
 
 /// The source of trials. Checks are named by their position in the claim.
 pub trait Sampler {
@@ -58,12 +62,30 @@ impl Open<'_> {
         }
     }
 
+    /// The work that this ladder has taken.
+    fn spent<S: Sampler>(&self, sampler: &mut S) -> Result<f64, S::Error> {
+        let each =
+            |evidence: &Evidence| Ok(sampler.cost(&[self.index], evidence.stage)? * evidence.tally.trials() as f64);
+        self.evidence.iter().map(each).sum()
+    }
+
     /// Takes the look, and tells whether the check stays open.
-    fn look(&mut self, level: Level, outcome: &mut Outcome) -> bool {
-        let (mut seen, mut remedy) = assess(self.check, level, &self.evidence, true);
+    fn look(&mut self, level: Level, spent: f64, outcome: &mut Outcome) -> bool {
+        let (mut seen, mut remedy) = assess(self.check, level, &self.evidence, Origin::Drawn);
         let can_climb = matches!(self.check.sizes, Sizes::Limit(_)) && self.height < LAST_HEIGHT;
+        let is_assumed = matches!(self.check.sizes, Sizes::Limit(rate) if !rate.proven);
+        // Slow bias alone can refute a true formula, but it confirms a false one only by matching
+        // its error. So where trials are dear a confirmation may ask less, and a refutation never.
+        if is_assumed && spent >= COSTLY.max(COSTLY_PER_TRIAL * self.trials.end as f64) {
+            match assess(self.check, level, &self.evidence, Origin::DrawnAtCost) {
+                (lenient, _) if lenient.verdict == Verdict::Confirmed => (seen, remedy) = (lenient, Remedy::Nothing),
+                (_, Remedy::MoreTrials) if remedy == Remedy::LargerSizes => remedy = Remedy::MoreTrials,
+                _ => {}
+            }
+        }
         // Two bias terms can cancel in the ladder's difference, but not at two heights.
-        if matches!(self.check.sizes, Sizes::Limit(rate) if !rate.proven)
+        if is_assumed
+            && !seen.is_costly
             && can_climb
             && seen.verdict != Verdict::Inconclusive
             && self.earlier.replace(seen.verdict) != Some(seen.verdict)
@@ -205,7 +227,8 @@ pub fn judge<S: Sampler>(checks: &[Check], mut budget: f64, sampler: &mut S) -> 
         if !sample_round(&mut open, sampler)? {
             break Reason::OutOfTime;
         }
-        open.retain_mut(|open| open.look(level, &mut outcomes[open.index]));
+        let mut spent = open.iter().map(|open| open.spent(sampler)).collect::<Result<Vec<_>, _>>()?.into_iter();
+        open.retain_mut(|open| open.look(level, spent.next().unwrap_or(0.0), &mut outcomes[open.index]));
         if outcomes.iter().any(|outcome| outcome.verdict == Verdict::Refuted) {
             break Reason::NotNeeded;
         }

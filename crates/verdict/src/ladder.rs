@@ -8,6 +8,9 @@ use crate::{Estimate, Interval};
 
 /// The slowest rate allowed for, unless the claimed one is proven.
 const ASSUMED_SLOWEST: f64 = 0.3;
+/// The same for confirming on a costly ladder. Down to the rate above, it still confirms no formula
+/// that is off by twice its tolerance.
+const COSTLY_SLOWEST: f64 = 0.5;
 
 /// How fast finite-size bias vanishes.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -19,8 +22,9 @@ pub struct Rate {
 }
 
 impl Rate {
-    fn slowest(self) -> f64 {
-        if self.proven { 0.75 * self.power } else { ASSUMED_SLOWEST.min(0.75 * self.power) }
+    pub(crate) fn slowest(self, is_costly: bool) -> f64 {
+        let assumed = if is_costly { COSTLY_SLOWEST } else { ASSUMED_SLOWEST };
+        if self.proven { 0.75 * self.power } else { assumed.min(0.75 * self.power) }
     }
 }
 
@@ -51,14 +55,14 @@ pub(crate) struct Extrapolation {
 }
 
 impl Ladder {
-    pub fn new(sizes: [f64; 3], rate: Rate) -> Self {
+    pub fn new(sizes: [f64; 3], power: f64, slowest: f64) -> Self {
         let bias = |power: f64| sizes.map(|size| (size / sizes[2]).powf(-power));
-        let [first, second, third] = bias(rate.power);
+        let [first, second, third] = bias(power);
         let (lower, upper) = (second / (first - second), third / (second - third));
         let difference = [lower, -upper - 1.0 - lower, 1.0 + upper];
         let upper = [0.0, -upper, 1.0 + upper];
         // The remaining error, relative to the difference, is largest at the slowest rate.
-        let slowest = bias(rate.slowest());
+        let slowest = bias(slowest);
         let safety = (combine(upper, slowest) / combine(difference, slowest)).abs();
         Self { upper, difference, safety, least_ratio: (slowest[0] - slowest[1]) / (slowest[1] - slowest[2]) }
     }
@@ -91,8 +95,6 @@ impl Ladder {
 mod tests {
     use super::*;
 
-    const RATE: Rate = Rate { power: 1.0, proven: false };
-
     fn gaps(values: [f64; 3]) -> [Estimate; 3] {
         values.map(|value| Estimate { value, ..Estimate::NONE })
     }
@@ -100,8 +102,10 @@ mod tests {
     #[test]
     fn the_interval_has_its_golden_width() {
         let spread = |weights: Weights| 4.7685 * 0.0005 * combine(weights, weights).sqrt();
-        let Interval { low, high } =
-            Ladder::new([1.0, 4.0, 16.0], RATE).extrapolate(gaps([1.08, 1.02, 1.005]), spread).estimate.interval;
+        let Interval { low, high } = Ladder::new([1.0, 4.0, 16.0], 1.0, ASSUMED_SLOWEST)
+            .extrapolate(gaps([1.08, 1.02, 1.005]), spread)
+            .estimate
+            .interval;
         assert!((low - 0.98728).abs() < 1e-5 && (high - 1.01272).abs() < 1e-5, "{low} to {high}");
     }
 
@@ -109,8 +113,8 @@ mod tests {
     fn any_sizes_cover_every_allowed_rate() {
         for sizes in [[1.0, 4.0, 16.0], [10.0, 11.0, 500.0], [3.0, 400.0, 410.0], [50.0, 70.0, 100.0]] {
             for power in (31..400).map(|hundredths| f64::from(hundredths) / 100.0) {
-                let result =
-                    Ladder::new(sizes, RATE).extrapolate(gaps(sizes.map(|size: f64| size.powf(-power))), |_| 1e-13);
+                let result = Ladder::new(sizes, 1.0, ASSUMED_SLOWEST)
+                    .extrapolate(gaps(sizes.map(|size: f64| size.powf(-power))), |_| 1e-13);
                 let Interval { low, high } = result.estimate.interval;
                 assert!(!result.too_slow && low <= 0.0 && 0.0 <= high, "{sizes:?} at rate {power}");
             }

@@ -121,6 +121,7 @@ pub(crate) enum Trials {
 #[derive(Clone, Default)]
 pub(crate) struct Theory {
     pub syntax: Syntax,
+    pub span: Span,
     /// They run before the program.
     pub functions: IndexMap<String, Arc<TheoryFn>>,
 }
@@ -316,7 +317,8 @@ impl Claim {
 
     /// The stated assertions, or else the default comparison.
     pub(crate) fn effective_assertions(&self) -> Vec<Assertion> {
-        let compare = |name: &str| Assertion::comparison(Term::name(name, Span::default()));
+        let place = |name: &str| self.theory.syntax.span_of(name).unwrap_or(self.theory.span);
+        let compare = |name: &str| Assertion::comparison(Term::name(name, place(name)));
         match (&self.assertions[..], self.theory.functions.len()) {
             ([], 0) => vec![compare("risk")],
             ([], _) => self.theory.functions.keys().map(|name| compare(name)).collect(),

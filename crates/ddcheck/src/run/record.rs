@@ -56,6 +56,7 @@ impl Run<'_> {
                 "offset",
             ),
             (compares && scale > theory.abs(), "floor"),
+            (outcome.is_costly, "one ladder"),
         ];
         let lacks_mean =
             matches!(outcome.reason, Some(Reason::NoVariance(_) | Reason::InfiniteTheory | Reason::HeavyTail(_)));

@@ -7,7 +7,9 @@ use super::layout::{FONT, Frame, GREY, Page, PlacedBlock, Swatch, Symbol, shorte
 use super::{Block, Shape, Stroke, Width};
 
 const FONT_FAMILY: &str = "DejaVu Sans, Verdana, Helvetica, Arial, sans-serif";
-const BAND_OPACITY: f64 = 0.22;
+// Opaque, since printers dislike transparency. A dark page restyles them by class.
+const BAND_COLOUR: &str = "#e3e3e3";
+const GRID_COLOUR: &str = "#ececec";
 
 fn rounded(value: f64) -> f64 {
     (value * 100.0).round() / 100.0
@@ -53,10 +55,17 @@ fn text(content: &str, (x, y): (f64, f64), anchor: &str) -> Markup {
 }
 
 fn band(x: f64, y: f64, width: f64, height: f64) -> Markup {
-    html! { rect x=(rounded(x)) y=(rounded(y)) width=(rounded(width)) height=(rounded(height)) fill=(colour(GREY)) fill-opacity=(BAND_OPACITY) {} }
+    html! { rect.band x=(rounded(x)) y=(rounded(y)) width=(rounded(width)) height=(rounded(height)) fill=(BAND_COLOUR) {} }
 }
 
-/// The band, and each series in a group that a slider can dim.
+fn accepted(frame: &Frame) -> Markup {
+    let draw = |(low, high): (f64, f64)| {
+        band(frame.left, frame.position((0.0, high)).1, frame.width, (high - low) * frame.height)
+    };
+    frame.band.map(draw).unwrap_or_default()
+}
+
+/// Each series in a group that a slider can dim.
 fn data(block: &Block, frame: &Frame, with_tips: bool) -> Markup {
     let mut layers = vec![String::new(); block.series.len()];
     for (source, stretch) in &frame.stretches {
@@ -78,9 +87,6 @@ fn data(block: &Block, frame: &Frame, with_tips: bool) -> Markup {
         layers[placed.mark.series] += &if with_tips { with_tip() } else { drawn.clone() }.0;
     }
     html! {
-        @if let Some((low, high)) = frame.band {
-            (band(frame.left, frame.position((0.0, high)).1, frame.width, (high - low) * frame.height))
-        }
         @for (series, layer) in block.series.iter().zip(layers) {
             @let fixes = series.fixes.iter().map(|(slider, value)| format!("{slider}:{value}")).collect::<Vec<_>>().join(" ");
             g data-fixes=[with_tips.then_some(fixes)] { (maud::PreEscaped(layer)) }
@@ -98,7 +104,7 @@ fn axes(placed: &PlacedBlock, frame: &Frame, is_lowest: bool) -> Markup {
         .chain(up().map(|(at, _)| path([(frame.left - 2.5, at), (frame.left, at)])));
     let grid: String = up().map(|(at, _)| path([(frame.left, at), (frame.left + frame.width, at)])).collect();
     html! {
-        path d=(grid) stroke="currentColor" stroke-opacity="0.12" stroke-width="0.4" {}
+        path.grid d=(grid) stroke=(GRID_COLOUR) stroke-width="0.4" {}
         path d={ (outline) (ticks.collect::<String>()) } fill="none" stroke="currentColor" stroke-width="0.5" {}
         @for (at, label) in up() { (text(label, (frame.left - 4.0, at), "end")) }
         g transform={ "translate(" (rounded(placed.left + FONT)) " " (rounded(frame.top + frame.height / 2.0)) ") rotate(-90)" } {
@@ -124,6 +130,7 @@ fn page(page: &Page, with_tips: bool) -> Markup {
                     (text(&entry.label, (entry.x + 13.0, entry.y), "start"))
                 }
                 @for (index, frame) in placed.frames.iter().enumerate() {
+                    (accepted(frame))
                     (axes(placed, frame, index + 1 == placed.frames.len()))
                     (data(placed.block, frame, with_tips))
                 }

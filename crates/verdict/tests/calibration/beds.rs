@@ -91,8 +91,10 @@ pub struct Bed {
     pub fill: Box<Fill>,
     /// Whether all checks use the same random numbers.
     pub shared: bool,
-    /// In trials, summed over rounds.
+    /// In units of `cost`, summed over rounds.
     pub budget: f64,
+    /// Of one trial.
+    pub cost: f64,
 }
 
 struct Run<'a> {
@@ -110,7 +112,7 @@ impl Sampler for Run<'_> {
     }
 
     fn cost(&mut self, _: &[usize], _: Stage) -> Result<f64, Infallible> {
-        Ok(1.0)
+        Ok(self.bed.cost)
     }
 
     fn sample(&mut self, stage: Stage, trials: Range<u64>, tallies: &mut [(usize, Tally)]) -> Result<bool, Infallible> {
@@ -143,6 +145,7 @@ impl Bed {
             fill: Box::new(fill),
             shared: false,
             budget: f64::INFINITY,
+            cost: 1.0,
         }
     }
 

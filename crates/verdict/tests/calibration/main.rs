@@ -75,6 +75,8 @@ fn limits() {
         bed.checks.fill(check(sizes));
         calibrate(&format!("limit, {name}"), &bed, |_| true, decisive);
     }
+    bed.checks.fill(check(limit(1.0, false)));
+    calibrate("limit, costly", &Bed { cost: 1e9, ..bed }, |_| true, true);
 }
 
 #[test]
@@ -86,28 +88,36 @@ fn spectral_edges() {
     }
 }
 
+/// Biases `size^-power + second·size^-2`, at several amplitudes. Returns false refutations of a
+/// true formula, false confirmations of one that is 1% off, and the runs of the first kind.
+fn wrong_under_bias(biases: &[(f64, f64)], cost: f64) -> (u64, u64, u64) {
+    let (runs, mut counts) = (runs() / 10, (0, 0, 0));
+    for &(power, second) in biases {
+        for amplitude in [0.005, 0.01, 0.03, 0.06, 0.1, 0.3].into_iter().flat_map(|size| [size, -size]) {
+            let bed =
+                Bed { cost, ..beds::biased(move |size| amplitude * (size.powf(-power) + second / (size * size))) };
+            let confirmed = bed.count(runs, |_| 0.01).confirmed + bed.count(runs, |_| -0.01).confirmed;
+            counts = (counts.0 + bed.count(runs, |_| 0.0).refuted, counts.1 + confirmed, counts.2 + runs);
+        }
+    }
+    println!("{biases:.2?} at cost {cost:e}: {counts:?}");
+    counts
+}
+
 /// Fails without the safety factor, and without the rule that a decision must repeat.
 #[test]
 fn bias_at_other_rates() {
-    let (runs, mut wrong, mut total) = (runs() / 10, 0, 0);
     let pure = [2.0, 1.0, 2.0 / 3.0, 0.5, 1.0 / 3.0].map(|power| (power, 0.0));
-    // The second term of the last two cancels the first in the ladder's difference.
-    let cancelling = |power: f64| {
-        let difference = |power: f64| (1.0 - 4_f64.powf(-power)) * (1.0 - 4_f64.powf(1.0 - power));
-        (power, -difference(power) / difference(2.0))
-    };
-    let mixed = [(0.5, 1.0), (0.5, -1.0), (2.0 / 3.0, 1.0), (2.0 / 3.0, -1.0), cancelling(0.5), cancelling(2.0 / 3.0)];
-    for (power, second) in pure.into_iter().chain(mixed) {
-        for amplitude in [0.005, 0.01, 0.03, 0.06, 0.1, 0.3].into_iter().flat_map(|size| [size, -size]) {
-            let bed = beds::biased(move |size| amplitude * (size.powf(-power) + second / (size * size)));
-            wrong += bed.count(runs, |_| 0.0).refuted
-                + bed.count(runs, |_| 0.01).confirmed
-                + bed.count(runs, |_| -0.01).confirmed;
-            total += 3 * runs;
-        }
+    let mixed = [(0.5, 1.0), (0.5, -1.0), (2.0 / 3.0, 1.0), (2.0 / 3.0, -1.0)];
+    // The second term is tuned to cancel the first in the ladder's difference.
+    let difference = |power: f64| (1.0 - 4_f64.powf(-power)) * (1.0 - 4_f64.powf(1.0 - power));
+    let cancelling = [0.5, 2.0 / 3.0].map(|power| (power, -difference(power) / difference(2.0)));
+    for biases in [&pure[..], &mixed, &cancelling] {
+        assert!(matches!(wrong_under_bias(biases, 1.0), (0, 0, _)));
     }
-    println!("other rates: {wrong} wrong of {total}");
-    assert_eq!(wrong, 0);
+    // A costly ladder confirms at one height, so only its refutations are safe from two terms.
+    assert!(matches!(wrong_under_bias(&pure, 1e9), (0, 0, _)));
+    assert_eq!(wrong_under_bias(&mixed, 1e9).0 + wrong_under_bias(&cancelling, 1e9).0, 0);
 }
 
 fn ratio(generator: &mut Generator, gap: f64) -> f64 {
