@@ -66,6 +66,18 @@ fn nothing_is_dropped_in_silence() {
 }
 
 #[test]
+fn copied_rows_are_refused_and_chance_ties_are_not() {
+    let (sandbox, rows) = prepared(3000);
+    assert!(
+        sandbox.write("study/runs.csv", rows.repeat(2)).expect(2, "verify study/claim.toml").stderr.contains("2 times")
+    );
+    let coarse = rows.lines().map(|line| {
+        line.split(',').take(5).map(|field| &field[..field.len().min(6)]).collect::<Vec<_>>().join(",") + "\n"
+    });
+    sandbox.write("study/runs.csv", coarse.collect::<String>()).expect(0, "verify study/claim.toml");
+}
+
+#[test]
 fn too_few_rows_say_how_many_are_needed() {
     assert!(prepared(5).0.expect(3, "verify study/claim.toml").stdout.contains("rows per point"));
     let output = prepared(300).0.expect(3, "verify study/claim.toml").stdout;

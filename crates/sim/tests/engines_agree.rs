@@ -247,10 +247,10 @@ fn a_trial_depends_neither_on_its_batch_nor_on_what_else_is_wanted() {
     for engine in [Engine::Structured, Engine::Dense, Engine::Literal] {
         let simulation = Simulation::of_models(&models, 6, Request { engine, fidelity: Fidelity::Law, quantities: 1 });
         let together = run(&simulation, &Wanted::uniform(6, 1), 6, 1, 0..9);
-        for cell in 0..6 {
+        for (cell, values) in together[7].iter().enumerate() {
             let mut wanted = Wanted::uniform(6, 0);
             wanted.add(cell, 1);
-            assert_eq!(run(&simulation, &wanted, 6, 1, 7..8)[0][cell], together[7][cell], "{engine}, cell {cell}");
+            assert_eq!(run(&simulation, &wanted, 6, 1, 7..8)[0][cell], *values, "{engine}, cell {cell}");
         }
     }
 }

@@ -5,6 +5,9 @@ pub fn significant(value: f64, digits: usize) -> String {
     if value.is_nan() {
         return "-".into();
     }
+    if value.is_infinite() {
+        return if value > 0.0 { "∞" } else { "-∞" }.into();
+    }
     let round = |value: f64, digits: usize| format!("{:.*e}", digits.saturating_sub(1), value).parse().unwrap_or(value);
     // Rounding twice keeps round-off from deciding a tie such as 1.0625.
     let rounded = round(round(value, digits.max(11)), digits);

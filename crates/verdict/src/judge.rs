@@ -17,6 +17,9 @@ const RUNG_TRIALS: [u64; 3] = [64, 16, 1];
 /// its top rung.
 const COSTLY: f64 = 3e9;
 const COSTLY_PER_TRIAL: f64 = 5e5;
+/// Two bias terms that cancel in the ladder's difference hide a tolerance only if they put the
+/// lowest rung about ten tolerances from the limit. Within this many, one height is enough.
+const NEAR_THE_LIMIT: f64 = 8.0;
 
 /// The source of trials. Checks are named by their position in the claim.
 pub trait Sampler {
@@ -76,7 +79,8 @@ impl Open<'_> {
         let is_assumed = matches!(self.check.sizes, Sizes::Limit(rate) if !rate.proven);
         // Slow bias alone can refute a true formula, but it confirms a false one only by matching
         // its error. So where trials are dear a confirmation may ask less, and a refutation never.
-        if is_assumed && spent >= COSTLY.max(COSTLY_PER_TRIAL * self.trials.end as f64) {
+        let is_near = (seen.rungs[0].gap.value - seen.gap.value).abs() <= NEAR_THE_LIMIT * self.check.tolerance;
+        if is_assumed && is_near && spent >= COSTLY.max(COSTLY_PER_TRIAL * self.trials.end as f64) {
             match assess(self.check, level, &self.evidence, Origin::DrawnAtCost) {
                 (lenient, _) if lenient.verdict == Verdict::Confirmed => (seen, remedy) = (lenient, Remedy::Nothing),
                 (_, Remedy::MoreTrials) if remedy == Remedy::LargerSizes => remedy = Remedy::MoreTrials,

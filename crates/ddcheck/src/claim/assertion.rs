@@ -1,5 +1,6 @@
 //! One statement about a quantity: a compared name or a `[[check]]`.
 
+use ddcheck_lang::symbol;
 use ddcheck_verdict::Statistic;
 use ddcheck_verdict::record::Kind;
 
@@ -195,8 +196,8 @@ impl Assertion {
                 };
                 format!(
                     "{subject} at {} = {}, to within {}",
-                    along.text,
-                    at.text,
+                    symbol(&along.text),
+                    at.expression.as_name().map_or(at.text.clone(), symbol),
                     within.as_ref().map_or("a fifth", |within| &within.text)
                 )
             }

@@ -103,7 +103,10 @@ impl Run<'_> {
             });
             let poles: Vec<f64> =
                 tops.filter_map(|three| pole_between(three[0].0, three[2].0, height(&three[1]), &mut value)).collect();
-            line.extend(poles.into_iter().map(|x| (x, None)));
+            let step = 1e-5 * (marks[marks.len() - 1] - marks[0]);
+            line.extend(
+                poles.into_iter().flat_map(|x| [(x - step, value(x - step)), (x, None), (x + step, value(x + step))]),
+            );
             line.sort_by(|left, right| left.0.total_cmp(&right.0));
             let rounded = |y: f64| significant(y, 7).parse().ok().filter(|y: &f64| y.is_finite());
             Curve {

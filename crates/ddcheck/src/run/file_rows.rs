@@ -9,6 +9,7 @@ use rand::seq::SliceRandom;
 use super::Run;
 use super::file_survey::{Key, Survey, key};
 use super::quantity::Gauge;
+use super::repeats::Repeats;
 use super::targets::Targets;
 use crate::error::Fault;
 
@@ -26,6 +27,9 @@ enum Route<'a> {
     Watch { item: usize, gauge: Gauge<'a> },
 }
 
+/// The routes of one point, and a watch on its rows.
+type Routes<'a> = (Vec<Route<'a>>, Repeats);
+
 /// The values of one point, and the line of the first that is missing.
 #[derive(Default)]
 struct Held(Vec<f64>, Option<u64>);
@@ -37,7 +41,7 @@ impl Survey {
         let key_of = |cell: usize, stage: Stage| {
             key(plan.cells[cell].ladder[usize::from(stage.rung)].iter().map(|(_, value)| *value))
         };
-        let (mut evidence, mut routes) = (Vec::new(), HashMap::<Key, Vec<Route>>::new());
+        let (mut evidence, mut routes) = (Vec::new(), HashMap::<Key, Routes>::new());
         let mut lists = BTreeMap::<(usize, usize, Stage), usize>::new();
         for (index, (item, check)) in plan.items.iter().zip(&plan.checks).enumerate() {
             let stages = match check.sizes {
@@ -59,7 +63,7 @@ impl Survey {
                 let gauges = run.gauges(item, stage)?;
                 if item.cells.len() == 1 {
                     let gauges = gauges.into_iter().map(|(_, gauge)| gauge).collect();
-                    routes.entry(key_of(item.cells[0], stage)).or_default().push(Route::Tally {
+                    routes.entry(key_of(item.cells[0], stage)).or_default().0.push(Route::Tally {
                         item: index,
                         rung,
                         gauges,
@@ -69,7 +73,7 @@ impl Survey {
                 for (cell, gauge) in gauges {
                     let next = lists.len();
                     if *lists.entry((item.statement, cell, stage)).or_insert(next) == next {
-                        routes.entry(key_of(cell, stage)).or_default().push(Route::Hold { list: next, gauge });
+                        routes.entry(key_of(cell, stage)).or_default().0.push(Route::Hold { list: next, gauge });
                     }
                 }
             }
@@ -84,6 +88,7 @@ impl Survey {
                         routes
                             .entry(spare.clone())
                             .or_default()
+                            .0
                             .push(Route::Watch { item: index, gauge: gauge.clone() });
                     }
                 }
@@ -115,7 +120,7 @@ impl Survey {
     fn route_rows(
         &self,
         run: &Run,
-        routes: &mut HashMap<Key, Vec<Route>>,
+        routes: &mut HashMap<Key, Routes>,
         evidence: &mut [Vec<Evidence>],
         held: &mut [Held],
     ) -> Result<(), Fault> {
@@ -126,7 +131,9 @@ impl Survey {
             point.clear();
             point.extend(values[..named].iter().map(|value| (value + 0.0).to_bits()));
             let row = &values[named..];
-            for route in routes.get_mut(&point).into_iter().flatten() {
+            let Some((routes, repeats)) = routes.get_mut(&point) else { continue };
+            repeats.add(row.iter().sum());
+            for route in routes {
                 match route {
                     Route::Tally { item, rung, gauges } => {
                         let pair =
@@ -147,6 +154,10 @@ impl Survey {
                 }
             }
         }
-        Ok(())
+        match routes.values().filter_map(|(_, repeats)| repeats.copies()).max() {
+            Some(copies) => Err(self
+                .fault(format!("it holds the same trials {copies} times; runs that are joined need different seeds"))),
+            None => Ok(()),
+        }
     }
 }

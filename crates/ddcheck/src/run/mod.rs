@@ -11,6 +11,7 @@ mod quantity;
 mod raw;
 mod reasons;
 mod record;
+mod repeats;
 mod simulator;
 mod sizes;
 mod slips;

@@ -137,8 +137,8 @@ impl<'a> Sizer<'a> {
         let culprit = self.culprit(&stated);
         let is_file = matches!(self.simulator, Simulator::File(_));
         let mut factors = vec![1.0];
-        if let (Some(limit), false) = (&self.space.claim.limit, is_file) {
-            let (name, size) = (&limit.grow[0], stated.number(&limit.grow[0].text));
+        if let (Some(name), false) = (self.space.claim.limit.as_ref().and_then(|limit| limit.grow.first()), is_file) {
+            let size = stated.number(&name.text);
             if !(size > 0.0 && size.is_finite()) {
                 return Err(name.fault(format!("`{}` is {size}, which cannot grow", name.text)));
             }

@@ -153,7 +153,10 @@ impl Group<'_> {
         }
         for &(series, check) in &self.checks {
             let x = self.place(series, check);
-            let (mut value, mut theory) = (self.mark((series, check), x, |value| value), check.theory);
+            let (mut value, mut theory) = (
+                self.mark((series, check), x, |value| if self.claim.is_round_off(check, value) { 0.0 } else { value }),
+                check.theory,
+            );
             if let (true, [left, right]) = (is_identity, &check.sides[..]) {
                 (value, theory) = (self.side_mark(series, x, left), right.estimate);
             }

@@ -75,6 +75,8 @@ pub(super) struct Frame<'a> {
 
 pub(super) struct PlacedBlock<'a> {
     pub block: &'a Block,
+    /// The block's axis, with the ticks that have room.
+    pub x: Axis,
     pub left: f64,
     pub legend: Vec<LegendEntry>,
     pub frames: Vec<Frame<'a>>,
@@ -158,6 +160,16 @@ impl<'a> Frame<'a> {
     }
 }
 
+/// Keeps every second tick, or third, counted from the last, until the labels stand apart.
+fn thinned(axis: &Axis, width: f64) -> Axis {
+    let every = |stride: usize| axis.ticks.iter().rev().step_by(stride).rev().cloned().collect::<Vec<_>>();
+    let has_room = |pair: &[(f64, String)]| {
+        (axis.share(pair[1].0) - axis.share(pair[0].0)) * width
+            >= text_width(&pair[0].1).midpoint(text_width(&pair[1].1)) + 3.0
+    };
+    Axis { ticks: (1..9).map(every).find(|ticks| ticks.windows(2).all(has_room)).unwrap_or_default(), ..axis.clone() }
+}
+
 fn legend_entries(block: &Block, frames: &[Frame]) -> Vec<(Swatch, String)> {
     // Of a long ramp of series, the ends and the middle are named.
     let last = block.series.len() - 1;
@@ -208,7 +220,7 @@ impl<'a> PlacedBlock<'a> {
             legend.push(LegendEntry { swatch, label, x: left + 20.0 + x, y });
             x += length + 7.0;
         }
-        Self { block, left, legend, frames }
+        Self { block, x: thinned(&block.x, frames[0].width), left, legend, frames }
     }
 }
 

@@ -63,7 +63,7 @@ fn axis_options(letter: char, axis: &Axis, room: f64, is_labelled: bool) -> Stri
 }
 
 fn frame(placed: &PlacedBlock, frame: &Frame, is_lowest: bool) -> String {
-    let (x, y) = (&placed.block.x, &frame.panel.y);
+    let (x, y) = (&placed.x, &frame.panel.y);
     let coordinates = |points: &[(f64, f64)]| {
         points
             .iter()

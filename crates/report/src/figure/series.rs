@@ -2,12 +2,14 @@
 
 use ddcheck_verdict::record::{CheckRecord, ClaimRecord, Point};
 
+use super::layout::text_width;
 use super::{Series, Shape};
 
 /// The palette of Okabe and Ito, which readers with any common colour blindness can tell apart.
 const COLOURS: [[u8; 3]; 7] =
     [[0, 114, 178], [213, 94, 0], [0, 158, 115], [204, 121, 167], [230, 159, 0], [86, 180, 233], [128, 128, 128]];
 const SHAPES: [Shape; 4] = [Shape::Circle, Shape::Square, Shape::Diamond, Shape::Pentagon];
+const LABEL_ROOM: f64 = 108.0;
 pub(super) const MOST_LABELLED: usize = COLOURS.len();
 
 /// The values that a swept name takes where it is not on the horizontal axis, ascending.
@@ -57,10 +59,11 @@ impl<'a> Group<'a> {
         if statement.statistic == "mean" { quantity } else { format!("{} of {quantity}", statement.statistic) }
     }
 
-    /// The name of the quantity, if the block has only one.
+    /// The name of the quantity, if the block has only one and it fits beside an axis.
     pub fn sole_name(&self) -> Option<String> {
         let name = self.name(self.statements[0]);
-        self.statements.iter().all(|&statement| self.name(statement) == name).then_some(name)
+        (text_width(&name) <= LABEL_ROOM && self.statements.iter().all(|&statement| self.name(statement) == name))
+            .then_some(name)
     }
 
     fn key(&self, statement: usize, point: &Point) -> (Option<String>, Point) {

@@ -95,7 +95,7 @@ fn data(block: &Block, frame: &Frame, with_tips: bool) -> Markup {
 }
 
 fn axes(placed: &PlacedBlock, frame: &Frame, is_lowest: bool) -> Markup {
-    let (x, y, bottom) = (&placed.block.x, &frame.panel.y, frame.top + frame.height);
+    let (x, y, bottom) = (&placed.x, &frame.panel.y, frame.top + frame.height);
     let across = || x.ticks.iter().map(|(value, label)| (frame.position((x.share(*value), 0.0)).0, label));
     let up = || y.ticks.iter().map(|(value, label)| (frame.position((0.0, y.share(*value))).1, label));
     let outline = path([(0.0, 0.0), (1.0, 0.0), (1.0, 1.0), (0.0, 1.0)].map(|corner| frame.position(corner))) + "z";

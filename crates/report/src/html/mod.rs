@@ -145,7 +145,7 @@ pub(crate) fn report(record: &Record, stems: &[String], figures: &[Vec<Block>]) 
                                 @if let Some(block) = blocks.first() { (svg::thumbnail(block)) }
                                 span {
                                     span.name { strong { (claim.title) } " " code { (claim.id) } }
-                                    span { (badge(claim)) " " span.quiet { "worst gap " (claim.worst_gap()) } }
+                                    span { (badge(claim)) " " span.quiet { "· worst\u{a0}gap\u{a0}" (claim.worst_gap()) } }
                                 }
                             }
                         }

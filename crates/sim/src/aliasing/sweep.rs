@@ -39,8 +39,10 @@ impl Sweep {
         let (mut factor, mut absorbed) = (Matrix::zeros(basis.columns(), basis.columns()), 0);
         let mut measured = Vec::new();
         for (cell, model) in self.cells.iter().filter(|(cell, _)| wanted(*cell) != 0) {
-            for column in std::mem::replace(&mut absorbed, model.modeled)..model.modeled {
-                absorb(&mut factor, coordinates.column(column)[..ranks[column]].to_vec());
+            for (column, &rank) in
+                ranks[..model.modeled].iter().enumerate().skip(std::mem::replace(&mut absorbed, model.modeled))
+            {
+                absorb(&mut factor, coordinates.column(column)[..rank].to_vec());
             }
             let (rank, wanted) = (ranks[model.modeled - 1], wanted(*cell));
             let mut inverse = Matrix::identity(rank);

@@ -74,11 +74,11 @@ impl ClaimRecord {
     }
 
     /// Round-off is shown as zero, since it differs from one processor to the next.
-    fn is_round_off(&self, check: &CheckRecord, value: f64) -> bool {
+    pub fn is_round_off(&self, check: &CheckRecord, value: f64) -> bool {
         match self.kind(check) {
             Kind::Always => check.verdict == Verdict::Confirmed,
             Kind::Equals if check.theory == 0.0 => value.abs() < 1e-3 * check.accept_high,
-            _ => value.abs() < 1e-10 * check.scale,
+            _ => check.theory == 0.0 && value.abs() < 1e-10 * check.scale,
         }
     }
 
@@ -88,7 +88,7 @@ impl ClaimRecord {
         let sign = if gap > 0.0 { "+" } else { "" };
         match self.kind(check) {
             _ if gap.is_nan() => "-".into(),
-            _ if self.is_round_off(check, check.estimate - check.theory) => "0".into(),
+            _ if gap.abs() < 1e-10 || self.is_round_off(check, check.estimate) => "0".into(),
             kind if kind.compares_with_theory() && check.theory == 0.0 => {
                 format!("{sign}{}", significant(check.estimate, 2))
             }

@@ -93,7 +93,9 @@ fn spectral_edges() {
 fn wrong_under_bias(biases: &[(f64, f64)], cost: f64) -> (u64, u64, u64) {
     let (runs, mut counts) = (runs() / 10, (0, 0, 0));
     for &(power, second) in biases {
-        for amplitude in [0.005, 0.01, 0.03, 0.06, 0.1, 0.3].into_iter().flat_map(|size| [size, -size]) {
+        for amplitude in
+            [0.005, 0.01, 0.02, 0.03, 0.045, 0.06, 0.1, 0.15, 0.3].into_iter().flat_map(|size| [size, -size])
+        {
             let bed =
                 Bed { cost, ..beds::biased(move |size| amplitude * (size.powf(-power) + second / (size * size))) };
             let confirmed = bed.count(runs, |_| 0.01).confirmed + bed.count(runs, |_| -0.01).confirmed;
@@ -113,11 +115,10 @@ fn bias_at_other_rates() {
     let difference = |power: f64| (1.0 - 4_f64.powf(-power)) * (1.0 - 4_f64.powf(1.0 - power));
     let cancelling = [0.5, 2.0 / 3.0].map(|power| (power, -difference(power) / difference(2.0)));
     for biases in [&pure[..], &mixed, &cancelling] {
-        assert!(matches!(wrong_under_bias(biases, 1.0), (0, 0, _)));
+        for cost in [1.0, 1e9] {
+            assert!(matches!(wrong_under_bias(biases, cost), (0, 0, _)));
+        }
     }
-    // A costly ladder confirms at one height, so only its refutations are safe from two terms.
-    assert!(matches!(wrong_under_bias(&pure, 1e9), (0, 0, _)));
-    assert_eq!(wrong_under_bias(&mixed, 1e9).0 + wrong_under_bias(&cancelling, 1e9).0, 0);
 }
 
 fn ratio(generator: &mut Generator, gap: f64) -> f64 {
