@@ -120,3 +120,41 @@ fn rivals_are_judged_on_the_same_samples() {
     let record = verify(&format!("{}{rivals}", with_theory(LINEAR, EXACT)));
     assert_eq!((record.verdict, record.rivals[0].verdict, record.rivals[1].verdict), (Confirmed, Refuted, Confirmed));
 }
+
+#[test]
+fn a_flat_mean_is_monotone_only_if_not_strictly() {
+    let claim = "sweep.c = [2, 3]\nsimulate.program = 'risk = min(c, 1) + randn()'\n[[check]]\nincreasing = 'c'";
+    assert_eq!((verify(claim).verdict, verify(&format!("{claim}\nstrict = false")).verdict), (Refuted, Confirmed));
+}
+
+#[test]
+fn an_event_that_has_not_occurred_decides_nothing() {
+    let claim = "budget = 0.01\nsimulate.program = 'risk = randn() > 5.5'\n[[check]]";
+    assert_eq!(verify(&format!("{claim}\nequals = 'normal_cdf(-5.5)'")).verdict, Inconclusive);
+    assert_eq!(verify(&format!("{claim}\nat_most = 1e-12")).verdict, Inconclusive);
+    assert_eq!(verify(&format!("{claim}\nequals = 0.1")).verdict, Refuted);
+}
+
+#[test]
+fn cancellation_does_not_refute_an_identity() {
+    for sides in [
+        "x = 2*randn()\nrisk = 1 - normal_cdf(x)\nv = normal_cdf(-x)",
+        "x = 1000 + randn(9)\nrisk = mean(x^2) - mean(x)^2\nv = mean((x - mean(x))^2)",
+    ] {
+        assert_ne!(verify(&format!("simulate.program = '''{sides}'''\n[[check]]\nalways = 'v'")).verdict, Refuted);
+    }
+}
+
+#[test]
+fn a_logarithmic_limit_is_not_refuted() {
+    for (program, theory) in [("sum(1/seq(n))", "log(n)"), ("max(randn(n))", "sqrt(2*log(n))")] {
+        let claim = format!("budget = 2\nparams.n = 20\n{LIMIT}\n[simulate]\nprogram = 'risk = {program}'");
+        assert_eq!(verify(&with_theory(&claim, &format!("risk = {theory}"))).verdict, Inconclusive, "{program}");
+    }
+}
+
+#[test]
+fn a_size_cannot_grow_without_the_one_it_is_defined_from() {
+    let claim = format!("[params]\nn = 40\nd = 'n/2'\n[limit]\ngrow = ['d']\n{MODEL}");
+    assert!(refusal(&with_theory(&claim, "risk = 1")).contains("add `n` to `grow`"));
+}

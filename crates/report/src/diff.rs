@@ -88,7 +88,10 @@ fn changes(old: &ClaimRecord, new: &ClaimRecord) -> Vec<(String, bool)> {
 pub fn differences(old: &Record, new: &Record) -> Vec<Difference> {
     let (mut unmatched, mut all): (Vec<&ClaimRecord>, _) = (new.claims.iter().collect(), Vec::new());
     for before in &old.claims {
-        let after = unmatched.iter().position(|claim| claim.id == before.id).map(|index| unmatched.remove(index));
+        let after = unmatched
+            .iter()
+            .position(|claim| claim.id.trim_start_matches("./") == before.id.trim_start_matches("./"))
+            .map(|index| unmatched.remove(index));
         let changes = after.map_or_else(|| vec![("the claim is gone".into(), true)], |after| changes(before, after));
         all.extend(changes.into_iter().map(|(text, matters)| Difference { claim: before.id.clone(), text, matters }));
     }

@@ -50,6 +50,11 @@ pub(crate) fn next_record<R: Read>(
     Ok(false)
 }
 
+/// A heading without its letter case, and with `_` between its words.
+pub(crate) fn loosely(heading: &str) -> String {
+    heading.to_lowercase().replace([' ', '-', '.', '/'], "_")
+}
+
 /// The fields as headings. NumPy writes its header as a comment.
 pub(crate) fn headings(record: &ByteRecord) -> Vec<String> {
     let fields = record.iter().enumerate().filter(|(index, field)| *index > 0 || *field != b"#");
@@ -66,7 +71,7 @@ pub(crate) fn filled_width(record: &ByteRecord) -> usize {
 impl Layout {
     /// Takes the line that names most of the `wanted` columns, and prefers one with numbers below.
     pub fn find(beginning: &[u8], wanted: &[&str]) -> Option<Self> {
-        let wanted: Vec<String> = wanted.iter().map(|name| name.to_lowercase()).collect();
+        let wanted: Vec<String> = wanted.iter().map(|name| loosely(name)).collect();
         let mut starts = vec![0];
         starts.extend(
             (1..beginning.len())
@@ -78,7 +83,7 @@ impl Layout {
             next_record(&mut reader, separator, &mut record).ok()?;
             let names = headings(&record);
             let matches: Vec<usize> =
-                (0..names.len()).filter(|&column| wanted.contains(&names[column].to_lowercase())).collect();
+                (0..names.len()).filter(|&column| wanted.contains(&loosely(&names[column]))).collect();
             if matches.is_empty() {
                 return None;
             }

@@ -6,7 +6,7 @@ use csv::{ByteRecord, Reader};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::Error;
-use crate::layout::{Layout, filled_width, headings, next_record, reader};
+use crate::layout::{Layout, filled_width, headings, loosely, next_record, reader};
 use crate::number::Marks;
 
 /// The header must begin within this many bytes.
@@ -71,15 +71,13 @@ impl<'a> Table<'a> {
         &self.layout.names
     }
 
-    /// The column with exactly this name or, failing that, with this name in other letter case.
+    /// The column with exactly this name or, failing that, in other letter case or word separators.
     pub fn column(&self, name: &str) -> Result<Option<usize>, Error> {
         let matching = |same: &dyn Fn(&str) -> bool| {
             (0..self.names().len()).filter(|&column| same(&self.names()[column])).collect::<Vec<_>>()
         };
         let exact = matching(&|heading| heading == name);
-        match if exact.is_empty() { matching(&|heading| heading.to_lowercase() == name.to_lowercase()) } else { exact }
-            [..]
-        {
+        match if exact.is_empty() { matching(&|heading| loosely(heading) == loosely(name)) } else { exact }[..] {
             [] => Ok(None),
             [column] => Ok(Some(column)),
             _ => Err(Error::AmbiguousColumn(name.into())),

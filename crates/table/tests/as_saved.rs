@@ -41,6 +41,7 @@ fn every_way_of_saving_gives_the_clean_rows() {
         assert_eq!(read(&variant), read(clean), "{}", String::from_utf8_lossy(&variant));
     }
     assert_eq!(read(clean).unwrap(), [[40.0, 0.25], [80.0, 1.5e-3]]);
+    assert_eq!(read_columns(b"n,Test error\n1,2\n", &["test_error"]).unwrap(), [(2, vec![2.0])]);
     assert_eq!(read("risk\n0,25\n3\n").unwrap(), [[0.25], [3.0]]);
 }
 

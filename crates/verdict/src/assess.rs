@@ -1,11 +1,13 @@
 //! One look at a check's trials.
 
-use crate::ladder::Ladder;
+use crate::ladder::{LOGARITHMIC, Ladder};
 use crate::tally::{Summary, TAIL_GATE};
 use crate::{Check, Estimate, Interval, Level, Outcome, Reason, Rung, Sizes, Stage, Statistic, Tally, Target, Verdict};
 
 /// A sample that spans less than this share of the tolerance is round-off, whatever its shape.
 const ROUND_OFF: f64 = 1e-6;
+/// A difference is measured against at least this, so that two remnants of zero do not differ.
+const LEAST_SCALE: f64 = 1e-13;
 /// Below this many rows, the sample says too little of its own tail for a mean to be trusted.
 const FEWEST_ROWS: u64 = 30;
 /// An identity that holds in this many trials fails on under 0.7% of draws.
@@ -38,10 +40,19 @@ impl Evidence {
     fn rung(&self, check: &Check, level: Level) -> Rung {
         let Tally { summary, sides, trials, .. } = &self.tally;
         let sides: Vec<Estimate> = sides.iter().map(|side| side.estimate(*trials, level, 0.0)).collect();
-        let size_of_sides =
-            || Some(sides.iter().fold(0.0, |most, side| side.value.abs().max(most))).filter(|size| size.is_normal());
-        let (target, scale) = (self.target.value, self.target.scale.or_else(size_of_sides).unwrap_or(1.0));
-        let estimate = summary.estimate(*trials, level, ROUND_OFF * check.tolerance * scale);
+        let size_of_sides = || sides.iter().fold(LEAST_SCALE, |most, side| side.value.abs().max(most));
+        let (target, scale) = (self.target.value, self.target.scale.unwrap_or_else(size_of_sides));
+        let round_off = ROUND_OFF * check.tolerance * scale;
+        let mut estimate = summary.estimate(*trials, level, round_off);
+        // The same whole number in every trial may be the count of an event that has not yet occurred.
+        if estimate.standard_error == 0.0
+            && estimate.value.fract() == 0.0
+            && (estimate.value - target).abs() > round_off
+        {
+            let unseen = level.surprise() / *trials as f64;
+            estimate.interval = Interval::around(estimate.value, unseen);
+            estimate.standard_error = unseen / level.normal();
+        }
         let gap = estimate.mapped(-target, 1.0).mapped(0.0, scale.recip());
         Rung { stage: self.stage, trials: *trials, target, scale, gap, sides }
     }
@@ -90,12 +101,16 @@ pub(crate) fn assess(check: &Check, level: Level, evidence: &[Evidence], origin:
         // Round-off in a constant sample must not pass for a trend.
         let spread =
             |weights| spread(weights) + if check.sides.is_none() { ROUND_OFF * check.tolerance } else { 1e-13 };
-        let limit = Ladder::new(
-            std::array::from_fn(|rung| evidence[rung].size),
-            rate.power,
-            rate.slowest(origin == Origin::DrawnAtCost),
-        )
-        .extrapolate(gaps, spread);
+        let sizes = std::array::from_fn(|rung| evidence[rung].size);
+        let extrapolate = |slowest| Ladder::new(sizes, rate.power, slowest).extrapolate(gaps, spread);
+        let mut limit = extrapolate(rate.slowest(origin == Origin::DrawnAtCost));
+        // A gap that is still closing may be a logarithm's. It refutes only if it is seen to close
+        // fast, or stays open even at the slowest of rates.
+        let is_closing = (first.gap.value - third.gap.value) * third.gap.value.signum() > spread([1.0, 0.0, -1.0]);
+        let refutes = limit.estimate.interval.verdict(check.accept) == Verdict::Refuted;
+        if refutes && is_closing && !rate.proven && !extrapolate(rate.slowest(true)).is_surely_faster {
+            limit = extrapolate(LOGARITHMIC.min(rate.slowest(false)));
+        }
         (gap, bias_allowance, noise, too_slow) = (limit.estimate, limit.bias_allowance, limit.noise, limit.too_slow);
     }
 

@@ -11,6 +11,8 @@ const ASSUMED_SLOWEST: f64 = 0.3;
 /// The same for confirming on a costly ladder. Down to the rate above, it still confirms no formula
 /// that is off by twice its tolerance.
 const COSTLY_SLOWEST: f64 = 0.5;
+/// About the rate at which one over the logarithm of the size falls, at sizes that can be run.
+pub(crate) const LOGARITHMIC: f64 = 0.1;
 
 /// How fast finite-size bias vanishes.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -52,6 +54,8 @@ pub(crate) struct Extrapolation {
     pub noise: f64,
     /// Whether the steps shrink too slowly for any interval.
     pub too_slow: bool,
+    /// Whether they shrink faster than the slowest rate, beyond doubt.
+    pub is_surely_faster: bool,
 }
 
 impl Ladder {
@@ -87,6 +91,8 @@ impl Ladder {
             bias_allowance: self.safety * combine(self.difference, values).abs(),
             noise: spread(outer),
             too_slow,
+            is_surely_faster: (first_step - self.least_ratio * second_step) * first_step.signum()
+                > spread([1.0, -1.0 - self.least_ratio, self.least_ratio]),
         }
     }
 }

@@ -56,7 +56,8 @@ impl fmt::Display for Reason {
                 )
             }
             Reason::Noise(_) => {
-                "the estimate lies on the edge of what is accepted, where more trials do not help".into()
+                "no number of trials would settle it: it lies on the edge of what is accepted, or is far too noisy"
+                    .into()
             }
             Reason::HeavyTail(skewness) => format!(
                 "heavy tail: the mean's skewness is {}, above the 0.1 that an interval needs; more trials help only if \
@@ -89,8 +90,8 @@ impl fmt::Display for Reason {
                 )
             }
             Reason::RoundOff(trials) => format!(
-                "round-off hides the answer in {trials} trials, which are ill-conditioned or compare with zero; for \
-                 zero, set `absolute_tolerance`"
+                "round-off hides the answer in {trials} trials, which are ill-conditioned, cancel or compare with \
+                 zero; `absolute_tolerance` says what may be ignored"
             ),
             Reason::TooLarge => {
                 "the sizes that it needs are past the simulator's limit; start from smaller ones".into()

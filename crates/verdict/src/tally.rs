@@ -22,9 +22,12 @@ impl Agreement {
         let allowed = (100.0 * f64::EPSILON * condition).max(1e-10);
         let (excess, size) = ((left - right).abs() - self.slack, left.abs() + right.abs());
         let discrepancy = if excess > 0.0 { excess / size } else { 0.0 };
-        // Relative error means nothing beside an exact zero, or between two remnants of one.
-        let has_no_scale = self.slack == 0.0 && size < if left == 0.0 || right == 0.0 { 1e-3 } else { 1e-13 };
-        if allowed > 1e-4 || discrepancy > allowed && has_no_scale {
+        // Relative error means nothing beside an exact zero, or where few digits were printed.
+        let is_coarse = left == 0.0 || right == 0.0 || allowed > 1e-6;
+        let has_no_scale = self.slack == 0.0 && excess < if is_coarse { 1e-3 } else { 1e-14 };
+        // Cancellation in either side's own arithmetic, which no solver reports, may cost this much.
+        let may_be_cancellation = discrepancy < (1e4 * allowed).min(1e-3);
+        if allowed > 1e-4 || discrepancy > allowed && (has_no_scale || may_be_cancellation) {
             self.unclear += 1;
         } else {
             self.violations += u64::from(discrepancy > allowed);

@@ -190,12 +190,12 @@ impl Assertion {
             }
             Shape::Summit(Summit { is_pole, along, at, within, .. }) => {
                 let subject = if *is_pole {
-                    format!("Most draws of {quantity} peak")
+                    format!("Most draws of {quantity} are")
                 } else {
-                    format!("The mean of {quantity} peaks")
+                    format!("The mean of {quantity} is")
                 };
                 format!(
-                    "{subject} at {} = {}, to within {}",
+                    "{subject} higher at {} = {} than {} to either side",
                     symbol(&along.text),
                     at.expression.as_name().map_or(at.text.clone(), symbol),
                     within.as_ref().map_or("a fifth", |within| &within.text)

@@ -326,6 +326,11 @@ impl Claim {
         }
     }
 
+    /// Whether `--set` gave this name its value.
+    pub(crate) fn is_overridden(&self, name: &str) -> bool {
+        self.options.iter().any(|option| option.split_once('=').is_some_and(|(set, _)| set == name))
+    }
+
     pub(crate) fn grows(&self, name: &str) -> bool {
         self.limit.iter().flat_map(|limit| &limit.grow).any(|term| term.text == name)
     }

@@ -108,6 +108,11 @@ impl Survey {
             };
             if repeats { &mut survey.repeated } else { &mut survey.independent }.push(name.clone());
         }
+        if let Some(name) = survey.independent.iter().find(|name| claim.is_overridden(name)) {
+            let fault =
+                claim.definitions[name].terms()[0].fault(format!("the file sets `{name}`, so it cannot be overridden"));
+            return Err(fault.with_help("`exclude` leaves points out".to_string()));
+        }
         survey.quantities = measured.iter().filter(|name| found.contains_key(name)).cloned().collect();
         survey.columns = survey
             .independent

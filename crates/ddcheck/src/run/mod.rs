@@ -228,6 +228,7 @@ impl Claim {
         let work_before = options.monitor.work().0;
         let (mut record, outcomes) = record_of(&runs[0])?;
         record.hints = runs[0].hints(&record, &outcomes, (options.monitor.work().0 - work_before) as f64 / 1e9);
+        record.hints.extend(runs[0].setup_hint(record.verdict));
         for ((name, _), run) in self.rivals.iter().zip(&runs[1..]) {
             let ClaimRecord { formula, verdict, reason, .. } = record_of(run)?.0;
             record.rivals.push(RivalRecord { name: name.clone(), formula, verdict, reason });

@@ -90,14 +90,7 @@ impl Plan {
         let compile = |assertion| Statement::new(space, assertion, &quantities);
         let statements: Vec<Statement> =
             claim.effective_assertions().into_iter().map(compile).collect::<Result<_, _>>()?;
-        if let Some(limit) =
-            claim.limit.as_ref().filter(|_| !sizer.simulated.iter().any(|used| claim.grows(&used.name)))
-        {
-            return Err(Fault::new(
-                limit.grow.first().map(Term::span).unwrap_or_default(),
-                "the simulation depends on none of the names that grow",
-            ));
-        }
+        sizer.check_growth(&places[0].1)?;
         let (cells, items, checks) = Default::default();
         let mut planner =
             Planner { space, simulator, sizer, quantities: &quantities, swept: &swept, cells, items, checks };

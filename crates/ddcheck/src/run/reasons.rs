@@ -1,7 +1,7 @@
 //! Says why a verdict is what it is, and what would settle an open one.
 
 use ddcheck_verdict::record::{ClaimRecord, Kind};
-use ddcheck_verdict::{Outcome, Reason, Verdict, count, percent, significant};
+use ddcheck_verdict::{MOST_TRIALS, Outcome, Reason, Verdict, count, percent, significant};
 
 use super::Run;
 
@@ -33,7 +33,12 @@ impl Run<'_> {
                 )
             }
             (Reason::Noise(_), true) => reason.to_string().replace("trials", "rows"),
-            (Reason::Noise(..1e12), false) => format!("{reason}; raise the `budget` or the tolerance"),
+            (Reason::Noise(needed), false) if *needed <= MOST_TRIALS as f64 => {
+                format!("{reason}; raise the `budget` or the tolerance")
+            }
+            (Reason::Noise(..1e12), false) => {
+                format!("{reason}, but a check takes at most {}; raise the tolerance", count(MOST_TRIALS))
+            }
             _ => reason.to_string(),
         })
     }

@@ -4,7 +4,9 @@ use ddcheck_lang::symbol;
 use ddcheck_verdict::record::{
     CheckRecord, ClaimRecord, Kind, LimitRecord, ModelRecord, Point, RungRecord, Side, Statement,
 };
-use ddcheck_verdict::{Check, ERROR_RATE, Interval, Level, Outcome, Reason, Sizes, Stage, Statistic, Tally, Verdict};
+use ddcheck_verdict::{
+    Check, ERROR_RATE, Estimate, Interval, Level, Outcome, Reason, Sizes, Stage, Statistic, Tally, Verdict,
+};
 
 use super::Run;
 use super::reasons::claim_reason;
@@ -70,7 +72,8 @@ impl Run<'_> {
             low: rung.gap.interval.low,
             high: rung.gap.interval.high,
         });
-        let sides = top.iter().flat_map(|top| &top.sides).zip(item.at);
+        let unknown = vec![Estimate::NONE; if item.cells.len() == 2 { 2 } else { 0 }];
+        let sides = top.map_or(&unknown, |top| &top.sides).iter().zip(item.at);
         Ok(CheckRecord {
             quantity: statement.assertion.quantity.text.clone(),
             point: self.values(item.cells[0], None, shown),

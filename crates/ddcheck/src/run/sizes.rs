@@ -31,7 +31,9 @@ pub(super) struct Leeway<'a> {
 pub(super) struct Sizer<'a> {
     space: &'a Space<'a>,
     simulator: &'a Simulator<'a>,
-    /// The parameters that the simulation depends on.
+    /// The names that the simulation reads.
+    direct: BTreeSet<Use>,
+    /// The parameters that it depends on.
     pub simulated: BTreeSet<Use>,
     /// Those that it reads through rounding while the theory reads them as they are.
     suspects: Vec<String>,
@@ -45,8 +47,9 @@ impl<'a> Sizer<'a> {
         let direct = simulator.uses(space, assertions.iter().flat_map(|assertion| assertion.quantity.uses()).collect());
         let is_rounded_draw = |used: &Use| used.rounded && DRAWS.iter().any(|draw| draw.name() == used.name);
         let rounds_data = space.claim.setup.inputs_of(direct.clone()).iter().any(is_rounded_draw);
-        let direct = direct.into_iter().map(|used| Use { rounded: used.rounded && !rounds_data, ..used }).collect();
-        let simulated = space.reach(direct, None);
+        let direct: BTreeSet<Use> =
+            direct.into_iter().map(|used| Use { rounded: used.rounded && !rounds_data, ..used }).collect();
+        let simulated = space.reach(direct.clone(), None);
         let predicted =
             assertions.iter().flat_map(|assertion| assertion.theory_terms()).flat_map(|term| term.uses()).collect();
         let mut predicted = space.claim.theory.syntax.inputs_of(predicted);
@@ -59,7 +62,31 @@ impl<'a> Sizer<'a> {
                 && simulated.contains(&Use { rounded: true, ..used.clone() })
         };
         let suspects = space.reach(predicted, None).into_iter().filter(is_suspect).map(|used| used.name).collect();
-        Self { space, simulator, simulated, suspects, programs_round_sizes: !rounds_data }
+        Self { space, simulator, direct, simulated, suspects, programs_round_sizes: !rounds_data }
+    }
+
+    /// Refuses a `grow` that cannot be what was meant.
+    pub fn check_growth(&self, stated: &Point) -> Result<(), Fault> {
+        let claim = self.space.claim;
+        let Some(limit) = &claim.limit else { return Ok(()) };
+        if !self.simulated.iter().any(|used| claim.grows(&used.name)) {
+            let span = limit.grow.first().map(|name| name.span()).unwrap_or_default();
+            return Err(Fault::new(span, "the simulation depends on none of the names that grow"));
+        }
+        for name in limit.grow.iter().filter(|_| !matches!(self.simulator, Simulator::File(_))) {
+            let sources = self.space.reach(claim.definitions[&name.text].uses(), None);
+            let read = self.space.reach(self.direct.clone(), Some(&name.text));
+            let is_size =
+                |used: &&Use| read.iter().any(|other| other.name == used.name) && stated.number(&used.name) >= 6.0;
+            if let Some(size) =
+                sources.iter().find(is_size).filter(|_| !sources.iter().any(|used| claim.grows(&used.name)))
+            {
+                let fault =
+                    name.fault(format!("`{}` is defined from `{}`, which does not grow with it", name.text, size.name));
+                return Err(fault.with_help(format!("add `{}` to `grow`", size.name)));
+            }
+        }
+        Ok(())
     }
 
     /// A name whose rounding would set the simulation and the theory at different points.

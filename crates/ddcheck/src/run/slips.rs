@@ -1,7 +1,7 @@
 //! After a refutation, tries the usual slips on the same samples and names those that fit.
 
-use ddcheck_lang::{Expression, Span, is_whole};
-use ddcheck_sim::Monitor;
+use ddcheck_lang::{Expression, Span, Use, is_whole};
+use ddcheck_sim::{DRAWS, Monitor};
 use ddcheck_verdict::record::{ClaimRecord, Kind};
 use ddcheck_verdict::{Check, Interval, Outcome, Rate, Sizes, Stage, Verdict, percent, significant};
 
@@ -231,6 +231,20 @@ impl Run<'_> {
         })
     }
 
+    /// A verdict is conditional on the setup's draws, which a theory that averages over them is not.
+    pub(super) fn setup_hint(&self, verdict: Verdict) -> Option<String> {
+        let names = self.space.visible.iter().map(|name| Use { name: name.clone(), rounded: false }).collect();
+        let draws = self
+            .space
+            .claim
+            .setup
+            .inputs_of(names)
+            .iter()
+            .any(|used| DRAWS.iter().any(|draw| draw.name() == used.name));
+        (draws && verdict != Verdict::Confirmed)
+            .then(|| "[setup] draws once per point and size, so the formula must hold for that draw; to average over it, draw in [simulate]".into())
+    }
+
     /// `spent` is the nominal seconds that the verdict took.
     pub(super) fn hints(&self, record: &ClaimRecord, outcomes: &[Outcome], spent: f64) -> Vec<String> {
         let statement = |item: usize| &self.plan.statements[self.plan.items[item].statement];
@@ -252,8 +266,10 @@ impl Run<'_> {
         let tolerance = (LEFT_OVER * size(&worst)).min(LOOSEST_FIT).max(record.tolerance);
         let mut search =
             Search { run: self, items, outcomes, tolerance, budget: BUDGET.max(spent / 4.0), tries: MOST_TRIES };
-        let fitting =
-            |words: String| format!("the same samples fit, to within {}, the formula {words}", percent(tolerance));
+        let caution = if search.items.len() == 1 { " (at one point, this may be chance)" } else { "" };
+        let fitting = |words: String| {
+            format!("the same samples fit, to within {}, the formula {words}{caution}", percent(tolerance))
+        };
 
         let named = self.usual_slips().into_iter().filter(|(slip, _)| search.fits(slip));
         let hints: Vec<String> = named.take(3).map(|(_, words)| fitting(words)).collect();

@@ -92,7 +92,7 @@ impl Statement {
             }
             Shape::Compare { kind: Kind::AtLeast, statistic, .. } => (statistic, above(-tolerance), None),
             Shape::Compare { statistic, .. } => (statistic, Interval::around(0.0, tolerance), None),
-            Shape::Monotone { strict: true, .. } => (Statistic::Mean, above(-ROUND_OFF), mean),
+            Shape::Monotone { strict: true, .. } => (Statistic::Mean, above(ROUND_OFF), mean),
             Shape::Monotone { .. } => (Statistic::Mean, above(-tolerance / steps as f64), mean),
             Shape::Summit(_) if self.kind == Kind::Pole => (Statistic::Share, above(0.0), median),
             Shape::Summit(_) => (Statistic::Mean, above(ROUND_OFF), mean),

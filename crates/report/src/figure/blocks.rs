@@ -255,7 +255,6 @@ impl Group<'_> {
                     100.0 * check.gap_of(value)
                 }
             }));
-            values.extend(check.sides.is_empty().then(|| self.mark((series, check), own, |_| f64::NAN)));
         }
         let of_series = |series| {
             guide(series, values.iter().filter(|mark| mark.series == series).map(|mark| (mark.x, mark.y)).collect())

@@ -33,6 +33,11 @@ impl CheckRecord {
         self.low.is_finite() && self.high.is_finite()
     }
 
+    /// Whether a prediction that is not zero is so small that its gap is measured against more.
+    fn is_on_floor(&self) -> bool {
+        self.theory != 0.0 && self.flags.iter().any(|flag| flag == "floor")
+    }
+
     /// How far the estimate lies outside the accepted region; negative inside.
     fn excess(&self) -> f64 {
         (self.accept_low - self.estimate).max(self.estimate - self.accept_high) / self.scale
@@ -137,6 +142,13 @@ impl ClaimRecord {
             Kind::Increasing | Kind::Decreasing | Kind::Peak => ", where the claim needs it positive".into(),
             Kind::Pole => ", where the claim needs at least 0.5".into(),
             Kind::Always => " of its size, where the claim allows only round-off".into(),
+            _ if check.is_on_floor() => {
+                format!(
+                    " against the formula's {theory}, a gap of {} of the floor {}",
+                    self.gap_text(check),
+                    significant(check.scale, 3)
+                )
+            }
             _ => format!(" against the formula's {theory}, a gap of {}", self.gap_text(check)),
         };
         let limit = if check.rungs.len() > 1 { "the limit of " } else { "" };
@@ -184,7 +196,7 @@ impl ClaimRecord {
             }
             (Verdict::Refuted, _) => format!("Refuted{tolerance} with {confidence} confidence ({coverage}): {reason}."),
             (Verdict::Inconclusive, _) => {
-                format!("Inconclusive{tolerance} and {confidence} confidence ({coverage}): {reason}.")
+                format!("Inconclusive{tolerance} ({coverage}): {reason}.")
             }
         }
     }
@@ -238,7 +250,11 @@ impl ClaimRecord {
             format!("The rival \"{}\" is {}{reason}.", rival.name, rival.verdict)
         });
         let hints = self.hints.iter().map(|hint| format!("Hint: {hint}."));
-        std::iter::once(self.sentence()).chain(hints).chain(rivals).collect()
+        let floored = self.checks.iter().filter(|check| check.is_on_floor()).count();
+        let floor = (floored > 0 && self.verdict == Verdict::Confirmed).then(|| {
+            format!("Checks flagged `floor` predict so little that they are held only to an absolute gap: {floored} of them.")
+        });
+        std::iter::once(self.sentence()).chain(floor).chain(hints).chain(rivals).collect()
     }
 }
 

@@ -119,6 +119,7 @@ fn bias_at_other_rates() {
             assert!(matches!(wrong_under_bias(biases, cost), (0, 0, _)));
         }
     }
+    assert!(matches!(wrong_under_bias(&[(0.2, 0.0), (0.1, 0.0)], 1.0), (0, 0, _)));
 }
 
 fn ratio(generator: &mut Generator, gap: f64) -> f64 {
