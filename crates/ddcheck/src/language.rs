@@ -6,8 +6,8 @@ use ddcheck_lang::Library;
 use ddcheck_sim::DRAWS;
 use ddcheck_theory::FUNCTIONS as SOLVERS;
 
-pub(crate) const SOLVERS_HEADING: &str = "Solvers (not in a simulation)";
-pub(crate) const DRAWS_HEADING: &str = "Random draws (only in a simulation or its setup)";
+const SOLVERS_HEADING: &str = "Solvers (not in a simulation)";
+const DRAWS_HEADING: &str = "Random draws (only in a simulation or its setup)";
 
 /// For the theory, parameters and checks.
 pub(crate) static THEORY: LazyLock<Library> = LazyLock::new(|| {
@@ -25,3 +25,7 @@ pub(crate) static TRIAL: LazyLock<Library> = LazyLock::new(|| {
 /// For the setup, which both sides see.
 pub(crate) static SETUP: LazyLock<Library> =
     LazyLock::new(|| Library::standard().with(SOLVERS_HEADING, SOLVERS).with(DRAWS_HEADING, DRAWS));
+
+pub(crate) fn is_draw(name: &str) -> bool {
+    DRAWS.iter().any(|draw| draw.name() == name)
+}

@@ -65,22 +65,29 @@ impl Open<'_> {
         }
     }
 
-    /// The work that this ladder has taken.
-    fn spent<S: Sampler>(&self, sampler: &mut S) -> Result<f64, S::Error> {
+    fn has_assumed_rate(&self) -> bool {
+        matches!(self.check.sizes, Sizes::Limit(rate) if !rate.proven)
+    }
+
+    /// Whether this is a ladder at an assumed rate that has taken enough work to count as costly.
+    fn is_costly<S: Sampler>(&self, sampler: &mut S) -> Result<bool, S::Error> {
+        if !self.has_assumed_rate() {
+            return Ok(false);
+        }
         let each =
             |evidence: &Evidence| Ok(sampler.cost(&[self.index], evidence.stage)? * evidence.tally.trials() as f64);
-        self.evidence.iter().map(each).sum()
+        let spent = self.evidence.iter().map(each).sum::<Result<f64, S::Error>>()?;
+        Ok(spent >= COSTLY.max(COSTLY_PER_TRIAL * self.trials.end as f64))
     }
 
     /// Takes the look, and tells whether the check stays open.
-    fn look(&mut self, level: Level, spent: f64, outcome: &mut Outcome) -> bool {
+    fn look(&mut self, level: Level, is_costly: bool, outcome: &mut Outcome) -> bool {
         let (mut seen, mut remedy) = assess(self.check, level, &self.evidence, Origin::Drawn);
         let can_climb = matches!(self.check.sizes, Sizes::Limit(_)) && self.height < LAST_HEIGHT;
-        let is_assumed = matches!(self.check.sizes, Sizes::Limit(rate) if !rate.proven);
         // Slow bias alone can refute a true formula, but it confirms a false one only by matching
         // its error. So where trials are dear a confirmation may ask less, and a refutation never.
         let is_near = (seen.rungs[0].gap.value - seen.gap.value).abs() <= NEAR_THE_LIMIT * self.check.tolerance;
-        if is_assumed && is_near && spent >= COSTLY.max(COSTLY_PER_TRIAL * self.trials.end as f64) {
+        if is_costly && is_near {
             match assess(self.check, level, &self.evidence, Origin::DrawnAtCost) {
                 (lenient, _) if lenient.verdict == Verdict::Confirmed => (seen, remedy) = (lenient, Remedy::Nothing),
                 (_, Remedy::MoreTrials) if remedy == Remedy::LargerSizes => remedy = Remedy::MoreTrials,
@@ -88,7 +95,7 @@ impl Open<'_> {
             }
         }
         // Two bias terms can cancel in the ladder's difference, but not at two heights.
-        if is_assumed
+        if self.has_assumed_rate()
             && !seen.is_costly
             && can_climb
             && seen.verdict != Verdict::Inconclusive
@@ -231,8 +238,8 @@ pub fn judge<S: Sampler>(checks: &[Check], mut budget: f64, sampler: &mut S) -> 
         if !sample_round(&mut open, sampler)? {
             break Reason::OutOfTime;
         }
-        let mut spent = open.iter().map(|open| open.spent(sampler)).collect::<Result<Vec<_>, _>>()?.into_iter();
-        open.retain_mut(|open| open.look(level, spent.next().unwrap_or(0.0), &mut outcomes[open.index]));
+        let mut costly = open.iter().map(|open| open.is_costly(sampler)).collect::<Result<Vec<_>, _>>()?.into_iter();
+        open.retain_mut(|open| open.look(level, costly.next() == Some(true), &mut outcomes[open.index]));
         if outcomes.iter().any(|outcome| outcome.verdict == Verdict::Refuted) {
             break Reason::NotNeeded;
         }

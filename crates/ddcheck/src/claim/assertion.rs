@@ -147,6 +147,11 @@ impl Assertion {
         }
     }
 
+    /// The other side of an identity, which may use simulated quantities too.
+    pub fn other_side(&self) -> Option<&Term> {
+        if let Shape::Always(term) = &self.shape { Some(term) } else { None }
+    }
+
     /// Every expression that may use the theory's names.
     pub fn theory_terms(&self) -> Vec<&Term> {
         match &self.shape {

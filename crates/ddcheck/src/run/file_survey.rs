@@ -11,7 +11,7 @@ use indexmap::{IndexMap, IndexSet};
 use super::axis::MAX_POINTS;
 use super::space::{Pins, Site, Space};
 use crate::Claim;
-use crate::claim::{Definition, Shape, Term, Trials, unknown};
+use crate::claim::{Assertion, Definition, Term, Trials, unknown};
 use crate::error::Fault;
 
 /// A column agrees with a definition to this share, which allows for the digits that were printed.
@@ -58,11 +58,7 @@ impl Survey {
         let assertions = claim.effective_assertions();
         let mut measured: Vec<&Term> = assertions.iter().map(|assertion| &assertion.quantity).collect();
         let bare: Vec<&Term> = measured.iter().copied().filter(|term| term.expression.as_name().is_some()).collect();
-        measured.extend(
-            assertions
-                .iter()
-                .filter_map(|assertion| if let Shape::Always(term) = &assertion.shape { Some(term) } else { None }),
-        );
+        measured.extend(assertions.iter().filter_map(Assertion::other_side));
         let named: IndexSet<String> =
             by.iter().flatten().map(|name| name.text.clone()).chain(claim.definitions.keys().cloned()).collect();
         let measured: IndexSet<String> = measured

@@ -148,15 +148,14 @@ impl<'c> Run<'c> {
                 fault.with_help("a matrix may have 2^27 entries, and a structured engine 2^24 rows".to_string())
             );
         }
-        let trials = match (&self.simulator, &self.space.claim.limit) {
-            (Simulator::Function { .. }, None) => FIRST_LOOK_OF_CLOSURES,
-            // A ladder's lowest rung has 64 times the trials already.
-            (_, Some(_)) => FIRST_TRIALS,
+        let trials = match self.simulator {
+            Simulator::Function { .. } => FIRST_LOOK_OF_CLOSURES,
             _ => 1 << ((FIRST_LOOK_WORK / first_cost) as u64).clamp(FIRST_TRIALS, LARGEST_FIRST_LOOK).ilog2(),
         };
         for item in all.into_iter().filter(|_| self.space.claim.first_trials.is_none()) {
             let is_averaged = self.fidelity(&self.plan.statements[self.plan.items[item].statement]) == Fidelity::Mean;
             let check = &mut self.plan.checks[item];
+            // A ladder's lowest rung has 64 times the trials already.
             if check.statistic == Statistic::Mean && !is_averaged && matches!(check.sizes, Sizes::Fixed(_)) {
                 check.first_trials = trials;
             }

@@ -8,7 +8,7 @@ use super::Options;
 use super::simulator::Simulator;
 use super::sizes::Sizer;
 use super::space::{Space, stream};
-use crate::claim::Shape;
+use crate::claim::Assertion;
 use crate::error::Fault;
 use crate::{Claim, Error, Point};
 
@@ -78,9 +78,7 @@ impl Claim {
             .quantities(&space, points.first().ok_or_else(|| Fault::new(Default::default(), "the sweep is empty"))?)?;
 
         let assertions = self.effective_assertions();
-        let others = assertions
-            .iter()
-            .filter_map(|assertion| if let Shape::Always(term) = &assertion.shape { Some(term) } else { None });
+        let others = assertions.iter().filter_map(Assertion::other_side);
         let used = assertions.iter().map(|assertion| &assertion.quantity).chain(others).flat_map(|term| term.uses());
         let quantities = used
             .filter_map(|used| names.iter().position(|name| *name == used.name))

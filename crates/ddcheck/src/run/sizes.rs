@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 
 use ddcheck_lang::{Context, ErrorKind, Use, is_whole};
-use ddcheck_sim::DRAWS;
 use ddcheck_verdict::Stage;
 
 use super::simulator::Simulator;
 use super::space::{Site, Space};
 use crate::Point;
 use crate::error::Fault;
+use crate::language::is_draw;
 
 /// A ladder starts where a mean has this many moments, which is |n − d| ≥ 15 for least squares.
 const SAFE_TAIL_INDEX: f64 = 8.0;
@@ -45,7 +45,7 @@ impl<'a> Sizer<'a> {
     pub fn new(space: &'a Space<'a>, simulator: &'a Simulator<'a>) -> Self {
         let assertions = space.claim.effective_assertions();
         let direct = simulator.uses(space, assertions.iter().flat_map(|assertion| assertion.quantity.uses()).collect());
-        let is_rounded_draw = |used: &Use| used.rounded && DRAWS.iter().any(|draw| draw.name() == used.name);
+        let is_rounded_draw = |used: &Use| used.rounded && is_draw(&used.name);
         let rounds_data = space.claim.setup.inputs_of(direct.clone()).iter().any(is_rounded_draw);
         let direct: BTreeSet<Use> =
             direct.into_iter().map(|used| Use { rounded: used.rounded && !rounds_data, ..used }).collect();

@@ -1,7 +1,7 @@
 //! After a refutation, tries the usual slips on the same samples and names those that fit.
 
 use ddcheck_lang::{Expression, Span, Use, is_whole};
-use ddcheck_sim::{DRAWS, Monitor};
+use ddcheck_sim::Monitor;
 use ddcheck_verdict::record::{ClaimRecord, Kind};
 use ddcheck_verdict::{Check, Interval, Outcome, Rate, Sizes, Stage, Verdict, percent, significant};
 
@@ -10,6 +10,7 @@ use super::targets::Targets;
 use super::{Options, Run};
 use crate::claim::{Limit, Term, Trials};
 use crate::error::Fault;
+use crate::language::is_draw;
 use crate::{Claim, Point};
 
 /// A slip fits when it removes all but this share of the worst gap…
@@ -234,13 +235,7 @@ impl Run<'_> {
     /// A verdict is conditional on the setup's draws, which a theory that averages over them is not.
     pub(super) fn setup_hint(&self, verdict: Verdict) -> Option<String> {
         let names = self.space.visible.iter().map(|name| Use { name: name.clone(), rounded: false }).collect();
-        let draws = self
-            .space
-            .claim
-            .setup
-            .inputs_of(names)
-            .iter()
-            .any(|used| DRAWS.iter().any(|draw| draw.name() == used.name));
+        let draws = self.space.claim.setup.inputs_of(names).iter().any(|used| is_draw(&used.name));
         (draws && verdict != Verdict::Confirmed)
             .then(|| "[setup] draws once per point and size, so the formula must hold for that draw; to average over it, draw in [simulate]".into())
     }

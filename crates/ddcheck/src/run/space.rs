@@ -1,5 +1,6 @@
 //! The parameters of a claim: their order, their grid, and their values at any size.
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
 use ddcheck_lang::{Context, Syntax, Use, Value, is_whole, symbol};
@@ -58,6 +59,8 @@ pub(super) struct Space<'c> {
     /// The parameters and the setup's names.
     pub visible: Vec<String>,
     setup: Script,
+    /// Found on first use, since `simulate` needs no theory.
+    theory_names: OnceCell<Result<Vec<String>, Fault>>,
 }
 
 /// The draws of one purpose at one stage. Stages are independent; points share.
@@ -140,7 +143,7 @@ impl<'c> Space<'c> {
             ));
         }
         let visible = parameters.iter().cloned().chain(setup.assigned()).collect();
-        let space = Self { claim, seed, sources, axes, parameters, visible, setup };
+        let space = Self { claim, seed, sources, axes, parameters, visible, setup, theory_names: OnceCell::new() };
         claim.limit.iter().flat_map(|limit| &limit.grow).try_for_each(|name| space.require_parameter(name))?;
         Ok(space)
     }
@@ -250,6 +253,10 @@ impl<'c> Space<'c> {
     /// The names that the theory adds to the visible ones. Compiling finds its faults, also in
     /// statements that no check needs.
     pub fn theory_names(&self) -> Result<Vec<String>, Fault> {
+        self.theory_names.get_or_init(|| self.compile_theory()).clone()
+    }
+
+    fn compile_theory(&self) -> Result<Vec<String>, Fault> {
         let theory = &self.claim.theory;
         let given: Vec<String> = theory.functions.keys().cloned().collect();
         let syntax = self.claim.setup.functions().followed_by(theory.syntax.clone());
