@@ -39,7 +39,9 @@
 
 pub mod catalogue;
 mod claim;
+mod data;
 mod error;
+mod explore;
 mod harness;
 mod language;
 #[doc(hidden)]
@@ -53,6 +55,7 @@ pub use ddcheck_sim::{Engine, Fidelity, Generator, Monitor};
 pub use ddcheck_verdict::record::{ClaimRecord, Record};
 pub use ddcheck_verdict::{Verdict, record};
 pub use error::Error;
+pub use explore::{Exploration, Study, Sweep};
 pub use harness::{claim_files, test_folder};
 pub use numerics::{least_squares, normal_matrix, normal_vector};
 pub use point::Point;

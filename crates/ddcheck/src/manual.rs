@@ -26,6 +26,7 @@ pub fn models() -> String {
                 (_, Kind::Choice(words)) => format!("**`\"{}\"`**, `\"{}\"`", words[0], words[1..].join("\"`, `\"")),
                 (Fallback::Number(number), _) => number.to_string(),
                 (Fallback::SameAs(other), _) => format!("`{other}`"),
+                (Fallback::Absent, _) => "none".into(),
                 _ => "required".into(),
             };
             [format!("`{}`", key.name), default, key.meaning.into()]

@@ -29,6 +29,11 @@ pub fn is_whole(size: f64) -> bool {
 }
 
 impl Value {
+    /// A matrix from its entries, column by column.
+    pub fn matrix(rows: usize, columns: usize, entries: Vec<f64>) -> Self {
+        Matrix::new(rows, columns, entries).into()
+    }
+
     /// The number, if this is one.
     pub fn as_scalar(&self) -> Option<f64> {
         match self {

@@ -9,6 +9,7 @@ mod lanczos;
 mod lasso;
 mod least_squares;
 mod matrix;
+pub mod polynomials;
 mod product;
 mod spectral;
 mod square;
@@ -18,7 +19,7 @@ pub use lanczos::top_eigenvalue;
 pub use lasso::lasso;
 pub use least_squares::{Solution, least_squares, ridge_operator};
 pub use matrix::{Matrix, View, dot, sum_of_squares};
-pub use product::{add_gram, apply, gram, product, product_into, small_gram};
+pub use product::{add_gram, apply, gram, product, product_into, small_gram, symmetric_product};
 pub use spectral::{Svd, singular_values, spectral_norm, symmetric_eigen, symmetric_eigenvalues};
 pub use square::{log_determinant, solve, solve_lower};
 

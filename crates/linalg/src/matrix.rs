@@ -106,11 +106,42 @@ impl Matrix {
         (0..self.rows.min(self.columns)).map(|index| self[(index, index)])
     }
 
+    /// The column of the largest entry in each row; of equal ones, the first.
+    pub fn row_argmax(&self) -> Vec<usize> {
+        let larger = |row, best: usize, column: usize| if self[(row, column)] > self[(row, best)] { column } else { best };
+        (0..self.rows).map(|row| (1..self.columns).fold(0, |best, column| larger(row, best, column))).collect()
+    }
+
     /// Adds `shift` times the identity.
     pub fn add_to_diagonal(&mut self, shift: f64) {
         for index in 0..self.rows.min(self.columns) {
             self[(index, index)] += shift;
         }
+    }
+
+    /// The matrix with `function` applied to each entry.
+    pub fn map(mut self, function: impl Fn(f64) -> f64) -> Self {
+        self.entries.iter_mut().for_each(|entry| *entry = function(*entry));
+        self
+    }
+
+    /// Applies `function` to each entry of a symmetric matrix, once for each mirrored pair.
+    pub fn map_symmetric(mut self, function: impl Fn(f64) -> f64) -> Self {
+        for column in 0..self.columns {
+            self.column_mut(column)[column..].iter_mut().for_each(|entry| *entry = function(*entry));
+        }
+        self.mirror_lower();
+        self
+    }
+
+    /// Adds `factor` times a matrix of the same shape.
+    pub fn add_scaled(&mut self, other: &Matrix, factor: f64) {
+        self.entries.iter_mut().zip(&other.entries).for_each(|(entry, term)| *entry += factor * term);
+    }
+
+    /// The sum of the products of corresponding entries.
+    pub fn inner(&self, other: &Matrix) -> f64 {
+        dot(&self.entries, &other.entries)
     }
 
     /// Multiplies each column by its factor.

@@ -36,16 +36,27 @@ pub fn small_gram(x: View) -> Matrix {
     gram(if x.nrows() >= x.ncols() { x } else { x.transpose() })
 }
 
+/// `left · right`, where that is known to be symmetric, at half the cost.
+pub fn symmetric_product(left: View, right: View) -> Matrix {
+    let mut result = Matrix::zeros(left.nrows(), right.ncols());
+    add_symmetric(&mut result, left, right, 1.0);
+    result
+}
+
 /// Adds `factor · xᵀx` to a symmetric matrix.
 pub fn add_gram(symmetric: &mut Matrix, x: View, factor: f64) {
+    add_symmetric(symmetric, x.transpose(), x, factor);
+}
+
+fn add_symmetric(symmetric: &mut Matrix, left: View, right: View, factor: f64) {
     let target = symmetric.view_mut();
     triangular::matmul(
         target,
         TriangularLower,
         Accum::Add,
-        x.transpose(),
+        left,
         Rectangular,
-        x,
+        right,
         Rectangular,
         factor,
         Par::Seq,

@@ -22,6 +22,22 @@ impl Svd {
         Self::with_cutoff(x, x.nrows().max(x.ncols()) as f64 * f64::EPSILON)
     }
 
+    /// Goes through the smaller Gram matrix, at a third of the cost, where that keeps nine digits.
+    pub fn quick(x: View) -> Result<Self, Error> {
+        const GRAM_LIMIT: f64 = 1e7;
+        let is_tall = x.nrows() >= x.ncols();
+        let (squares, vectors) = symmetric_eigen(small_gram(x).view()).unwrap_or_default();
+        if !squares.first().is_some_and(|&least| least > 1e-200 && least * GRAM_LIMIT > squares[squares.len() - 1]) {
+            return Self::new(x);
+        }
+        let values: Vec<f64> = squares.iter().rev().map(|square| square.sqrt()).collect();
+        let short = Matrix::from_view(vectors.view().reverse_cols());
+        let mut long = product(if is_tall { x } else { x.transpose() }, short.view());
+        long.scale_columns(&values.iter().map(|value| value.recip()).collect::<Vec<_>>());
+        let (left, right) = if is_tall { (long, short) } else { (short, long) };
+        Ok(Self { left, values, right })
+    }
+
     /// Keeps the singular values above `cutoff` times the largest.
     pub fn with_cutoff(x: View, cutoff: f64) -> Result<Self, Error> {
         require_finite(x)?;

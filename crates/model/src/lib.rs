@@ -3,23 +3,33 @@
 mod aliasing;
 mod denoising;
 mod family;
+mod function;
 mod linear;
 mod mixture;
+mod regression;
+mod table;
 
 pub use aliasing::{Aliasing, Basis, Nodes};
 pub use denoising::Denoising;
 pub use family::{Fallback, Family, Invalid, Key, Kind, Setting};
+pub use function::Function;
 pub use linear::Linear;
 pub use mixture::Mixture;
+pub use regression::{Design, Estimator, FeatureMap, Group, Inputs, Regression};
+pub use table::Table;
 
 /// Every built-in model, as a claim file names it.
-pub const FAMILIES: [&Family; 4] = [&linear::FAMILY, &mixture::FAMILY, &denoising::FAMILY, &aliasing::FAMILY];
+pub const FAMILIES: [&Family; 6] = [&linear::FAMILY, &regression::FAMILY, &table::FAMILY, &mixture::FAMILY, &denoising::FAMILY, &aliasing::FAMILY];
 
 /// One model at one size.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 pub enum Model {
     /// Isotropic Gaussian regression.
     Linear(Linear),
+    /// Regression composed of an input law, a spectrum, a target, a feature map and an estimator.
+    Regression(Regression),
+    /// Regression on rows drawn from a table.
+    Table(Table),
     /// Regression on a mixture of a cloud and a line.
     Mixture(Mixture),
     /// Ridge denoising of a rank-one signal.
@@ -33,6 +43,8 @@ impl Model {
     pub fn tail_index(&self, quantity: &str) -> Option<f64> {
         match self {
             Model::Linear(model) => model.tail_index(quantity),
+            Model::Regression(model) => model.tail_index(quantity),
+            Model::Table(_) => None,
             Model::Mixture(model) => model.tail_index(quantity),
             Model::Denoising(model) => model.tail_index(quantity),
             Model::Aliasing(model) => model.tail_index(quantity),

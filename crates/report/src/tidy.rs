@@ -1,4 +1,4 @@
-//! Tidy CSV: one row per check, and one per point of a theory's curve.
+//! Tidy CSV: one row per check or reading, and one per point of a theory's curve.
 
 use ddcheck_verdict::record::{ClaimRecord, Point};
 
@@ -55,8 +55,15 @@ pub(crate) fn points(claim: &ClaimRecord) -> Vec<u8> {
         let before = vec![claim.id.clone(), claim.title.clone(), check.quantity.clone(), claim.label(check)];
         (before, check.point.clone(), numbers.map(number).into_iter().chain(rest).collect())
     });
+    let readings = claim.readings.iter().map(|reading| {
+        let quantity = &claim.statements[reading.statement].quantity;
+        let numbers = [f64::NAN, reading.estimate, reading.low, reading.high, f64::NAN, f64::NAN, reading.estimate];
+        let rest = [reading.trials.to_string(), "shown".into(), String::new()];
+        let before = vec![claim.id.clone(), claim.title.clone(), quantity.clone(), format!("median of {quantity}")];
+        (before, reading.point.clone(), numbers.map(number).into_iter().chain(rest).collect())
+    });
     let last = ["theory", "estimate", "low", "high", "standard_error", "gap", "median", "trials", "verdict", "reason"];
-    table(&["claim", "title", "quantity", "check"], &last, rows.collect())
+    table(&["claim", "title", "quantity", "check"], &last, rows.chain(readings).collect())
 }
 
 pub(crate) fn curves(claim: &ClaimRecord) -> Vec<u8> {

@@ -144,6 +144,18 @@ pub(crate) fn alone<const N: usize>(
     Box::new(Alone(cell, cost, run))
 }
 
+/// Sorts cells into sets whose models are `alike`, keeping their order.
+pub(crate) fn sets<M>(cells: Vec<(usize, M)>, alike: impl Fn(&M, &M) -> bool) -> Vec<Vec<(usize, M)>> {
+    let mut sets: Vec<Vec<(usize, M)>> = Vec::new();
+    for cell in cells {
+        match sets.iter_mut().rfind(|set| alike(&set[0].1, &cell.1)) {
+            Some(set) => set.push(cell),
+            None => sets.push(vec![cell]),
+        }
+    }
+    sets
+}
+
 /// The cost of drawing a matrix and of `passes` Gram products' worth of arithmetic on it.
 pub(crate) fn dense_cost(rows: usize, columns: usize, passes: f64) -> f64 {
     let (entries, short) = (rows as f64 * columns as f64, rows.min(columns) as f64);

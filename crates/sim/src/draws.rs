@@ -3,7 +3,7 @@
 use ddcheck_lang::{Builtin, Call, Context, Error, Value};
 use ddcheck_linalg::{Cholesky, Matrix, gram, sum_of_squares};
 use rand::RngExt;
-use rand_distr::StudentT;
+use rand_distr::{Binomial, StudentT};
 
 use crate::Generator;
 use crate::stream::fill_normal;
@@ -24,6 +24,10 @@ pub const DRAWS: &[Builtin] = &[
     Builtin::new("student_t(df, [n], [d])", "Likewise, Student's t with df degrees of freedom, not rescaled", |call| {
         let law = StudentT::new(call.positive(0)?).map_err(|error| call.failure(error))?;
         drawn(call, 1, 15.0, |generator, entries| entries.fill_with(|| generator.sample(law)))
+    }),
+    Builtin::new("binomial(k, p, [n], [d])", "Likewise, the successes in k attempts of chance p", |call| {
+        let law = Binomial::new(call.size(0)? as u64, call.scalar(1)?).map_err(|_| call.mismatch(1, "a chance from 0 to 1"))?;
+        drawn(call, 2, 30.0, |generator, entries| entries.fill_with(|| generator.sample(law) as f64))
     }),
     Builtin::new("sphere(d)", "A uniform vector of norm 1", sphere),
     Builtin::new("haar(n, [k])", "A uniform orthogonal n × n matrix, or its first k columns", haar),

@@ -16,8 +16,10 @@ mod linear;
 mod mixture;
 mod parallel;
 mod program;
+mod regression;
 mod simulation;
 mod stream;
+mod table;
 
 pub use batch::{Rows, Wanted};
 pub use draws::DRAWS;

@@ -6,7 +6,7 @@ use ddcheck_lang::Error;
 use ddcheck_model::Model;
 
 use crate::batch::{Batch, Failure, Scratch};
-use crate::{Engine, Request, Rows, Stream, Wanted, aliasing, denoising, linear, mixture};
+use crate::{Engine, Request, Rows, Stream, Wanted, aliasing, denoising, linear, mixture, regression, table};
 
 /// One simulation at several points, each a *cell*. All cells of a trial draw from the same
 /// stream, so that differences between neighbours have little noise.
@@ -26,17 +26,21 @@ impl Simulation {
     /// Built-in models of one family, which has this many quantities. A `None` is never wanted.
     pub fn of_models(models: &[Option<Model>], quantities: usize, request: Request) -> Self {
         let mut simulation = Self::empty(models.len(), quantities);
-        let (mut regressions, mut designs) = (Vec::new(), Vec::new());
+        let (mut isotropic, mut composed, mut tables, mut designs) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for (cell, model) in models.iter().enumerate() {
-            match *model {
-                Some(Model::Linear(model)) => regressions.push((cell, model)),
+            match model.clone() {
+                Some(Model::Linear(model)) => isotropic.push((cell, model)),
+                Some(Model::Regression(model)) => composed.push((cell, model)),
+                Some(Model::Table(model)) => tables.push((cell, model)),
                 Some(Model::Aliasing(model)) => designs.push((cell, model)),
                 Some(Model::Mixture(model)) => simulation.add(mixture::batch(cell, model, request)),
                 Some(Model::Denoising(model)) => simulation.add(denoising::batch(cell, model, request)),
                 None => {}
             }
         }
-        linear::add_batches(&mut simulation, regressions, request);
+        linear::add_batches(&mut simulation, isotropic, request);
+        regression::add_batches(&mut simulation, composed, request);
+        table::add_batches(&mut simulation, tables, request);
         aliasing::add_batches(&mut simulation, designs, request);
         simulation
     }

@@ -13,10 +13,14 @@
 //! # Ok::<(), ddcheck_table::Error>(())
 //! ```
 
+mod columns;
+mod idx;
 mod layout;
 mod number;
 mod table;
 
+pub use columns::{Column, Columns};
+pub use idx::Idx;
 pub use table::Table;
 
 /// Why a table cannot be read.
@@ -33,6 +37,18 @@ pub enum Error {
         /// The start of the file.
         first_line: String,
     },
+    /// The line that names the column is a row of data.
+    #[error("the table has no header; add a first line that names its columns")]
+    NumbersAsHeader,
+    /// There are too many cells to hold.
+    #[error("it has more than 2^27 entries, or 2^20 columns")]
+    TooLarge,
+    /// A NumPy file holds something other than a table.
+    #[error("it must hold a two-dimensional array of numbers, but {0}")]
+    Array(String),
+    /// A file is not IDX.
+    #[error("it is no IDX file of bytes: {0}")]
+    Idx(&'static str),
     /// Several columns fit a name.
     #[error("more than one column is called `{0}`")]
     AmbiguousColumn(String),

@@ -5,7 +5,8 @@ use std::io::{Cursor, Read};
 use csv::{ByteRecord, Reader};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use crate::Error;
+use crate::columns::MAX_CELLS;
+use crate::{Column, Columns, Error};
 use crate::layout::{Layout, filled_width, headings, loosely, next_record, reader};
 use crate::number::Marks;
 
@@ -73,45 +74,93 @@ impl<'a> Table<'a> {
 
     /// The column with exactly this name or, failing that, in other letter case or word separators.
     pub fn column(&self, name: &str) -> Result<Option<usize>, Error> {
-        let matching = |same: &dyn Fn(&str) -> bool| {
-            (0..self.names().len()).filter(|&column| same(&self.names()[column])).collect::<Vec<_>>()
-        };
-        let exact = matching(&|heading| heading == name);
-        match if exact.is_empty() { matching(&|heading| loosely(heading) == loosely(name)) } else { exact }[..] {
-            [] => Ok(None),
-            [column] => Ok(Some(column)),
-            _ => Err(Error::AmbiguousColumn(name.into())),
-        }
+        find(self.names().iter(), name)
     }
 
-    /// Puts the numbers of the next row's `columns` in `values` and returns its line, or `None` at
-    /// the end. A missing value is NaN. Comments and repeats of the header are passed over.
-    pub fn next_row(&mut self, columns: &[usize], values: &mut [f64]) -> Result<Option<u64>, Error> {
+    /// Moves to the next row of data and returns its line. Comments are passed over.
+    #[inline]
+    fn advance(&mut self) -> Result<Option<u64>, Error> {
         while next_record(&mut self.reader, self.layout.separator, &mut self.record)? {
-            let line = self.lines_above + self.reader.position().line() - 1;
-            let is_comment = self.record[0] == *b"#" || self.record[0].starts_with(b"# ");
-            match (!is_comment).then(|| self.parse(columns, values, line)) {
-                Some(Ok(())) => return Ok(Some(line)),
-                Some(Err(error)) if headings(&self.record) != self.layout.names => return Err(error),
-                _ => {}
+            if !(self.record[0] == *b"#" || self.record[0].starts_with(b"# ")) {
+                return Ok(Some(self.lines_above + self.reader.position().line() - 1));
             }
         }
         self.marks.settle().map(|()| None)
     }
 
-    fn parse(&mut self, columns: &[usize], values: &mut [f64], line: u64) -> Result<(), Error> {
+    /// Reads all the rows. Text is counted, not refused.
+    pub(crate) fn into_columns(mut self, missing: &[String]) -> Result<Columns, Error> {
+        let column = |name: &String| Column { name: name.clone(), ..Column::default() };
+        let (mut columns, mut lines): (Vec<Column>, _) = (self.names().iter().map(column).collect(), Vec::new());
+        while let Some(line) = self.advance()? {
+            let may_be_header = self.record[self.record.len() - 1].trim_ascii() == columns[columns.len() - 1].name.as_bytes();
+            if may_be_header && headings(&self.record) == self.layout.names {
+                continue;
+            }
+            self.check_width(line)?;
+            lines.push(line);
+            if lines.len() * columns.len() > MAX_CELLS {
+                return Err(Error::TooLarge);
+            }
+            for (position, column) in (self.layout.unnamed..).zip(&mut columns) {
+                let field = self.record.get(position).unwrap_or_default().trim_ascii();
+                let is_missing = missing.iter().any(|text| text.as_bytes() == field);
+                let value = if is_missing { Some(f64::NAN) } else { self.marks.parse(field, line) };
+                if value.is_none() {
+                    column.texts += 1;
+                    column.first_text.get_or_insert_with(|| (line, excerpt(field)));
+                }
+                column.values.push(value.unwrap_or(f64::NAN));
+            }
+        }
+        Ok(Columns { columns, lines })
+    }
+
+    /// Puts the numbers of the next row's `columns` in `values` and returns its line, or `None` at
+    /// the end. A missing value is NaN. Comments and repeats of the header are passed over.
+    pub fn next_row(&mut self, columns: &[usize], values: &mut [f64]) -> Result<Option<u64>, Error> {
+        while let Some(line) = self.advance()? {
+            match self.parse(columns, values, line) {
+                Ok(()) => return Ok(Some(line)),
+                Err(error) if headings(&self.record) != self.layout.names => return Err(error),
+                Err(_) => {}
+            }
+        }
+        Ok(None)
+    }
+
+    #[inline]
+    fn check_width(&self, line: u64) -> Result<(), Error> {
         let Layout { names, unnamed, .. } = &self.layout;
         let (found, expected) = (self.record.len(), names.len() + unnamed);
         let named = || unnamed + names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
         if found != expected && (found < named() || filled_width(&self.record) > expected) {
             return Err(Error::Ragged { line, found, expected });
         }
+        Ok(())
+    }
+
+    fn parse(&mut self, columns: &[usize], values: &mut [f64], line: u64) -> Result<(), Error> {
+        self.check_width(line)?;
+        let Layout { names, unnamed, .. } = &self.layout;
         for (value, &column) in values.iter_mut().zip(columns) {
             let field = self.record[column + unnamed].trim_ascii();
             let not_a_number = || Error::NotANumber { line, column: names[column].clone(), text: excerpt(field) };
             *value = self.marks.parse(field, line).ok_or_else(not_a_number)?;
         }
         Ok(())
+    }
+}
+
+pub(crate) fn find<'a>(headings: impl Iterator<Item = &'a String> + Clone, name: &str) -> Result<Option<usize>, Error> {
+    let matching = |same: &dyn Fn(&str) -> bool| {
+        headings.clone().enumerate().filter(|(_, heading)| same(heading)).map(|(column, _)| column).collect::<Vec<_>>()
+    };
+    let exact = matching(&|heading| heading == name);
+    match if exact.is_empty() { matching(&|heading| loosely(heading) == loosely(name)) } else { exact }[..] {
+        [] => Ok(None),
+        [column] => Ok(Some(column)),
+        _ => Err(Error::AmbiguousColumn(name.into())),
     }
 }
 

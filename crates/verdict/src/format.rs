@@ -29,3 +29,14 @@ pub fn percent(share: f64) -> String {
 pub fn count(number: u64) -> String {
     if number < 1000 { number.to_string() } else { format!("{},{:03}", count(number / 1000), number % 1000) }
 }
+
+/// Rows as indented plain text, in columns that are set flush left unless `is_number`.
+pub fn aligned(rows: &[Vec<String>], is_number: impl Fn(usize) -> bool) -> String {
+    let width = |column| rows.iter().filter_map(|row| row.get(column)).map(|text: &String| text.chars().count()).max();
+    let widths: Vec<usize> = (0..).map_while(width).collect();
+    let cell = |(column, (text, width)): (usize, (&String, &usize))| {
+        if is_number(column) { format!("  {text:>width$}") } else { format!("  {text:<width$}") }
+    };
+    let line = |row: &Vec<String>| row.iter().zip(&widths).enumerate().map(cell).collect::<String>();
+    rows.iter().map(|row| line(row).trim_end().to_owned() + "\n").collect()
+}

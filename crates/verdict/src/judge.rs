@@ -6,8 +6,10 @@ use std::ops::Range;
 use crate::assess::{Evidence, IDENTITY_TRIALS, Origin, Remedy, assess};
 use crate::{Check, Level, Outcome, Reason, Sizes, Stage, Statistic, Tally, Target, Verdict};
 
-/// The fewest trials at a first look.
+/// The fewest trials at the first look at a mean.
 pub const FIRST_TRIALS: u64 = 256;
+/// The same for a chance or a quantile, whose interval holds at any number of trials.
+pub const FEWEST_TRIALS: u64 = 32;
 /// The most trials at the sixteenth and last look.
 pub const MOST_TRIALS: u64 = FIRST_TRIALS << 15;
 const LAST_HEIGHT: u8 = 3;
@@ -114,7 +116,7 @@ impl Open<'_> {
             }
             Remedy::LargerSizes | Remedy::MoreTrials => {
                 self.trials = self.trials.end..2 * self.trials.end;
-                self.trials.end <= MOST_TRIALS
+                self.trials.end <= MOST_TRIALS.min(self.check.first_trials.max(FEWEST_TRIALS) * (MOST_TRIALS / FIRST_TRIALS))
             }
             Remedy::OnlyLargerSizes | Remedy::Nothing => false,
         }
@@ -218,7 +220,11 @@ pub fn judge<S: Sampler>(checks: &[Check], mut budget: f64, sampler: &mut S) -> 
         checks.iter().map(|check| Outcome::untested(check.obstacle.clone().unwrap_or(Reason::OutOfTime))).collect();
     let mut open = Vec::new();
     for (index, check) in checks.iter().enumerate().filter(|(_, check)| check.obstacle.is_none()) {
-        let least = if matches!(check.statistic, Statistic::Identity(_)) { IDENTITY_TRIALS } else { FIRST_TRIALS };
+        let least = match check.statistic {
+            Statistic::Identity(_) => IDENTITY_TRIALS,
+            Statistic::Mean => FIRST_TRIALS,
+            Statistic::Share | Statistic::Quantile(_) => FEWEST_TRIALS,
+        };
         open.push(Open {
             index,
             check,

@@ -18,8 +18,8 @@ mod tally;
 
 pub use assess::{Evidence, judge_once};
 pub use check::{Check, Estimate, Interval, Outcome, Rung, Sizes, Stage, Statistic, Target, Verdict};
-pub use format::{count, percent, significant};
-pub use judge::{FIRST_TRIALS, MOST_TRIALS, Sampler, judge};
+pub use format::{aligned, count, percent, significant};
+pub use judge::{FEWEST_TRIALS, FIRST_TRIALS, MOST_TRIALS, Sampler, judge};
 pub use ladder::Rate;
 pub use level::{ERROR_RATE, Level};
 pub use reason::Reason;

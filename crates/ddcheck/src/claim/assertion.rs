@@ -32,6 +32,8 @@ pub(crate) enum Shape {
         along: Term,
         rising: bool,
         strict: bool,
+        /// Of the paired differences: their mean or their median.
+        statistic: Statistic,
     },
     Summit(Summit),
     Exponent {
@@ -40,6 +42,7 @@ pub(crate) enum Shape {
         within: f64,
     },
     Always(Term),
+    Shown,
 }
 
 #[derive(Debug, Clone)]
@@ -58,6 +61,10 @@ impl Assertion {
         Self { quantity: name, only_where: None, shape, displacement: 0.0 }
     }
 
+    pub fn showing(quantity: Term) -> Self {
+        Self { quantity, only_where: None, shape: Shape::Shown, displacement: 0.0 }
+    }
+
     pub(super) fn read(reader: &Reader, check: &At<Check>) -> Result<Self, Fault> {
         let statistic = match check.statistic.as_deref() {
             None | Some(StatisticName::Mean) => Statistic::Mean,
@@ -66,7 +73,7 @@ impl Assertion {
         };
         let compare = |kind, value| Ok(Shape::Compare { kind, statistic, value: reader.term(value)? });
         let strict = check.strict.as_deref().copied().unwrap_or(true);
-        let monotone = |rising, along| Ok(Shape::Monotone { along: reader.name(along), rising, strict });
+        let monotone = |rising, along| Ok(Shape::Monotone { along: reader.name(along), rising, strict, statistic });
         let summit = |is_pole, summit: &format::Summit| {
             let (at, within) = (reader.term(&summit.at)?, reader.optional(&summit.within)?);
             Ok(Shape::Summit(Summit { is_pole, along: reader.name(&summit.along), at, within, global: summit.global }))
@@ -105,11 +112,13 @@ impl Assertion {
                 .fault(check, "a check makes exactly one statement")
                 .with_help(format!("give one of {kinds}")));
         };
-        let takes_statistic = check.equals.is_some() || check.at_most.is_some() || check.at_least.is_some();
+        let is_trend = matches!(shape, Ok(Shape::Monotone { .. }));
+        let compares = check.equals.is_some() || check.at_most.is_some() || check.at_least.is_some();
+        let takes_statistic = compares || is_trend && statistic != Statistic::Share;
         if let Some(statistic) = check.statistic.as_ref().filter(|_| !takes_statistic) {
-            return Err(reader.fault(statistic, "`statistic` goes with `equals`, `at_most` or `at_least`"));
+            return Err(reader.fault(statistic, "`statistic` goes with `equals`, `at_most` or `at_least`; a trend may take \"median\""));
         }
-        if let Some(strict) = check.strict.as_ref().filter(|_| !matches!(shape, Ok(Shape::Monotone { .. }))) {
+        if let Some(strict) = check.strict.as_ref().filter(|_| !is_trend) {
             return Err(reader.fault(strict, "`strict` goes with `increasing` or `decreasing`"));
         }
         let quantity =
@@ -126,6 +135,7 @@ impl Assertion {
             Shape::Summit(_) => Kind::Peak,
             Shape::Exponent { .. } => Kind::Exponent,
             Shape::Always(_) => Kind::Always,
+            Shape::Shown => Kind::Shown,
         }
     }
 
@@ -135,7 +145,7 @@ impl Assertion {
             Shape::Monotone { along, .. } | Shape::Summit(Summit { along, .. }) | Shape::Exponent { along, .. } => {
                 Some(along)
             }
-            Shape::Compare { .. } | Shape::Always(_) => None,
+            Shape::Compare { .. } | Shape::Always(_) | Shape::Shown => None,
         }
     }
 
@@ -166,6 +176,8 @@ impl Assertion {
         match self.shape {
             Shape::Compare { statistic: Statistic::Quantile(0.5), .. }
             | Shape::Summit(Summit { is_pole: true, .. })
+            | Shape::Monotone { statistic: Statistic::Quantile(_), .. }
+            | Shape::Shown
             | Shape::Exponent { .. } => "median".into(),
             Shape::Compare { statistic: Statistic::Quantile(level), .. } => format!("{level}-quantile"),
             Shape::Compare { statistic: Statistic::Share, .. } => "chance".into(),
@@ -188,10 +200,11 @@ impl Assertion {
                     if value.text == *quantity { "the formula" } else { &value.text }
                 )
             }
-            Shape::Monotone { along, rising, strict } => {
+            Shape::Monotone { along, rising, strict, statistic } => {
                 let verb =
                     [["never rises", "never falls"], ["falls", "rises"]][usize::from(*strict)][usize::from(*rising)];
-                format!("The mean of {quantity} {verb} with {}", along.text)
+                let subject = if *statistic == Statistic::Mean { "The mean of" } else { "In most draws," };
+                format!("{subject} {quantity} {verb} with {}", along.text)
             }
             Shape::Summit(Summit { is_pole, along, at, within, .. }) => {
                 let subject = if *is_pole {
@@ -209,6 +222,7 @@ impl Assertion {
             Shape::Exponent { along, value, within } => {
                 format!("The typical {quantity} goes as {} to the power {}, to within {within}", along.text, value.text)
             }
+            Shape::Shown => format!("The median of {quantity} is shown, and not judged"),
             Shape::Always(value) => format!("In every trial, {quantity} equals {}", value.text),
         };
         words + &self.only_where.as_ref().map_or(String::new(), |condition| format!(", where {}", condition.text))

@@ -47,7 +47,7 @@ impl<T: JsonSchema> JsonSchema for At<T> {
 
 /// A number, or an expression in quotes.
 #[derive(Debug, Deserialize, JsonSchema)]
-#[serde(untagged, expecting = "expected a number, or an expression in quotes")]
+#[serde(untagged, expecting = "expected a number, or an expression in quotes such as \"2*n\" or \"[1, 0.1]\"")]
 pub(super) enum Value {
     Number(f64),
     Text(String),
@@ -65,6 +65,9 @@ pub(super) struct File {
     pub title: Option<String>,
     /// Where the claim comes from.
     pub source: Option<String>,
+    /// Sentences for the reader of the result.
+    #[serde(default)]
+    pub notes: Vec<String>,
     /// The verdict that passes; "confirmed" by default.
     pub expect: Option<Expectation>,
     /// The relative gap that counts as agreement: 0.005 by default, which may be written "0.5%".
@@ -73,6 +76,8 @@ pub(super) struct File {
     pub absolute_tolerance: Option<Term>,
     /// Quantities whose means must equal the theory's names; ["risk"] when there is no check.
     pub compare: Option<Vec<At<String>>>,
+    /// Quantities whose medians are drawn at every point, and not judged.
+    pub show: Option<Vec<Term>>,
     /// Points where this is true are left out.
     pub exclude: Option<Term>,
     /// The fastest engine that a built-in model may use.
@@ -94,6 +99,8 @@ pub(super) struct File {
     pub sweep: Table<At<Axis>>,
     /// Makes the claim one about ever larger sizes.
     pub limit: Option<At<Limit>>,
+    /// A table or images, which give the names X and y.
+    pub data: Option<At<Data>>,
     /// A program that runs once per point and size. Both sides see its names.
     pub setup: Option<Setup>,
     /// One trial: a built-in model, a program, or a file of trials.
@@ -184,6 +191,42 @@ pub(super) struct Limit {
     /// Whether the rate is a theorem, which narrows the allowance for bias.
     #[serde(default)]
     pub proven: bool,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Data {
+    /// Data that need no `file`.
+    pub dataset: Option<Dataset>,
+    /// A CSV or .npy file, relative to the claim.
+    pub file: Option<String>,
+    /// The file's column of labels.
+    pub target: Option<String>,
+    /// Its columns that are no inputs.
+    pub drop: Option<Vec<String>>,
+    /// Texts that stand for a missing value in it, beside NA and the like.
+    pub missing: Option<Vec<String>>,
+    /// What becomes of its rows that lack a value; "refuse" by default.
+    pub incomplete_rows: Option<IncompleteRows>,
+    /// The folder of the images' IDX files, relative to the claim.
+    pub folder: Option<String>,
+    /// Averages the images over squares of this many pixels a side; 1 by default.
+    pub pool: Option<std::num::NonZeroU16>,
+}
+
+#[derive(Debug, Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Dataset {
+    Mtcars,
+    Diabetes,
+    Images,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum IncompleteRows {
+    Refuse,
+    Drop,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -293,7 +336,7 @@ pub(super) struct Check {
     /// The check is made only at points where this is true.
     #[serde(rename = "where")]
     pub only_where: Option<Term>,
-    /// What `equals`, `at_most` and `at_least` are about; "mean" by default.
+    /// What a comparison or a trend is about; "mean" by default.
     pub statistic: Option<At<StatisticName>>,
     /// The statistic equals this.
     pub equals: Option<Term>,

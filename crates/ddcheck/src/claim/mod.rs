@@ -16,10 +16,11 @@ use ddcheck_sim::{Engine, Generator};
 use ddcheck_verdict::{Rate, Verdict};
 use indexmap::IndexMap;
 
+use crate::data::{Data, Origin};
 use crate::error::{Fault, Sources};
 use crate::{Error, Point};
 pub(crate) use assertion::{Assertion, Shape, Summit};
-pub(crate) use parse::inline_includes;
+pub(crate) use parse::{claim as parse_at, inline_includes};
 pub(crate) use reader::unknown;
 
 const DEFAULT_TOLERANCE: f64 = 0.005;
@@ -135,6 +136,7 @@ pub struct Claim {
     pub(crate) id: String,
     pub(crate) title: String,
     pub(crate) source: Option<String>,
+    pub(crate) notes: Vec<String>,
     pub(crate) expected: Verdict,
     pub(crate) tolerance: f64,
     pub(crate) absolute_tolerance: Option<f64>,
@@ -146,11 +148,13 @@ pub struct Claim {
     pub(crate) exclude: Option<Term>,
     pub(crate) definitions: IndexMap<String, Definition>,
     pub(crate) limit: Option<Limit>,
+    pub(crate) data: Option<Data>,
     pub(crate) setup: Syntax,
     pub(crate) setup_text: String,
     pub(crate) trials: Option<Trials>,
     pub(crate) theory: Theory,
     pub(crate) assertions: Vec<Assertion>,
+    pub(crate) shown: Vec<Term>,
     pub(crate) rivals: Vec<(String, Theory)>,
     pub(crate) sources: Sources,
     /// The options of the command line that repeat the changes made after loading.
@@ -170,6 +174,7 @@ impl Claim {
             id: title.into(),
             title: title.into(),
             source: None,
+            notes: Vec::new(),
             expected: Verdict::Confirmed,
             tolerance: DEFAULT_TOLERANCE,
             absolute_tolerance: None,
@@ -180,11 +185,13 @@ impl Claim {
             exclude: None,
             definitions: IndexMap::new(),
             limit: None,
+            data: None,
             setup: Syntax::default(),
             setup_text: String::new(),
             trials: None,
             theory: Theory::default(),
             assertions: Vec::new(),
+            shown: Vec::new(),
             rivals: Vec::new(),
             sources: Sources::default(),
             options: Vec::new(),
@@ -273,6 +280,15 @@ impl Claim {
         Self { engine, ..self }
     }
 
+    /// Names the folder of IDX files, if the claim needs images.
+    pub fn images(mut self, folder: impl AsRef<Path>) -> Self {
+        if let Some(Data { origin: Origin::Images { pool, .. }, span, .. }) = self.data {
+            self.data = Some(Data::new(Origin::Images { folder: Some(folder.as_ref().into()), pool }, span));
+            self.options.extend(["--images".into(), folder.as_ref().to_string_lossy().into()]);
+        }
+        self
+    }
+
     /// Overrides a parameter with an expression, or with a list of them between commas.
     pub fn set(mut self, name: &str, value: &str) -> Result<Self, Error> {
         let assignment = format!("{name}={value}");
@@ -315,15 +331,16 @@ impl Claim {
         self
     }
 
-    /// The stated assertions, or else the default comparison.
+    /// The stated assertions, or else the default comparison; and then what is shown.
     pub(crate) fn effective_assertions(&self) -> Vec<Assertion> {
         let place = |name: &str| self.theory.syntax.span_of(name).unwrap_or(self.theory.span);
         let compare = |name: &str| Assertion::comparison(Term::name(name, place(name)));
-        match (&self.assertions[..], self.theory.functions.len()) {
+        let judged = match (&self.assertions[..], self.theory.functions.len()) {
             ([], 0) => vec![compare("risk")],
             ([], _) => self.theory.functions.keys().map(|name| compare(name)).collect(),
             (stated, _) => stated.to_vec(),
-        }
+        };
+        judged.into_iter().chain(self.shown.iter().cloned().map(Assertion::showing)).collect()
     }
 
     /// Whether `--set` gave this name its value.

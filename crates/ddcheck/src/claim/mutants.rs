@@ -12,13 +12,13 @@ impl Claim {
     /// and a strict trend is reversed. A bound that is moved may still hold, so it has no copy.
     pub fn mutants(&self) -> Vec<Claim> {
         let variants = |assertion: Assertion| match assertion.shape.clone() {
-            Shape::Monotone { along, rising, strict: true } => {
+            Shape::Monotone { along, rising, strict: true, statistic } => {
                 vec![(
                     "reversed",
-                    Assertion { shape: Shape::Monotone { along, rising: !rising, strict: true }, ..assertion },
+                    Assertion { shape: Shape::Monotone { along, rising: !rising, strict: true, statistic }, ..assertion },
                 )]
             }
-            Shape::Monotone { .. } | Shape::Compare { kind: Kind::AtMost | Kind::AtLeast, .. } => Vec::new(),
+            Shape::Shown | Shape::Monotone { .. } | Shape::Compare { kind: Kind::AtMost | Kind::AtLeast, .. } => Vec::new(),
             _ => [("moved up", 2.0), ("moved down", -2.0)]
                 .map(|(how, displacement)| (how, Assertion { displacement, ..assertion.clone() }))
                 .into(),
@@ -27,6 +27,7 @@ impl Claim {
             title: format!("{} ({how})", assertion.words()),
             expected: Verdict::Refuted,
             assertions: vec![assertion],
+            shown: Vec::new(),
             rivals: Vec::new(),
             ..self.clone()
         };

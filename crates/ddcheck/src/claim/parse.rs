@@ -8,14 +8,15 @@ use ddcheck_sim::Engine;
 use ddcheck_verdict::{MOST_TRIALS, Rate, Verdict};
 use indexmap::IndexMap;
 
-use super::format::{self, At, Axis, EngineName, Expectation, File, Simulate, Table, Value};
+use super::format::{self, At, Axis, Dataset, EngineName, Expectation, File, IncompleteRows, Simulate, Table, Value};
 use super::reader::{Reader, unknown};
 use super::{Assertion, Claim, Definition, Limit, Spacing, Term, Theory, Trials, parse_tolerance};
+use crate::data::{DIABETES, Data, MTCARS, Origin, Selection};
 use crate::error::{Fault, Sources};
 use crate::{Error, catalogue};
 
 /// `name` is the file as errors show it, and `folder` is where its sample file lies.
-pub(super) fn claim(id: &str, name: &str, text: &str, folder: &Path) -> Result<Claim, Error> {
+pub(crate) fn claim(id: &str, name: &str, text: &str, folder: &Path) -> Result<Claim, Error> {
     let mut claim = Claim::new(id);
     let reader = Reader::new(&mut claim.sources, name, text);
     match reader.file().and_then(|file| fill(&mut claim, &reader, file, folder)) {
@@ -40,6 +41,7 @@ fn fill(claim: &mut Claim, reader: &Reader, file: File, folder: &Path) -> Result
         let grow = limit.grow.iter().map(|name| reader.name(name)).collect();
         claim.limit = Some(Limit { grow, rate: Rate { power, proven: limit.proven } });
     }
+    claim.data = file.data.as_ref().map(|table| data(reader, table, folder)).transpose()?;
     if let Some(setup) = &file.setup {
         (claim.setup, claim.setup_text) = (reader.program(&setup.program)?, setup.program.trim().into());
     }
@@ -54,6 +56,7 @@ fn fill(claim: &mut Claim, reader: &Reader, file: File, folder: &Path) -> Result
     for check in &file.check {
         claim.assertions.push(Assertion::read(reader, check)?);
     }
+    claim.shown = file.show.iter().flatten().map(|term| reader.term(term)).collect::<Result<_, _>>()?;
     for (number, rival) in (1..).zip(&file.rival) {
         let name = rival.name.clone().unwrap_or_else(|| format!("rival {number}"));
         claim.rivals.push((name, Theory { syntax: reader.program(&rival.program)?, ..Theory::default() }));
@@ -67,6 +70,7 @@ fn settings(claim: &mut Claim, reader: &Reader, file: &File) -> Result<(), Fault
         claim.title = title.replace(char::is_control, " ").split_whitespace().collect::<Vec<_>>().join(" ");
     }
     claim.source = file.source.clone();
+    claim.notes = file.notes.iter().map(|note| note.replace(char::is_control, " ")).collect();
     claim.slow = file.slow;
     claim.exclude = reader.optional(&file.exclude)?;
     if file.expect == Some(Expectation::Refuted) {
@@ -123,6 +127,30 @@ fn axis(reader: &Reader, axis: &At<Axis>) -> Result<Definition, Fault> {
     Ok(Definition::Range([reader.term(&steps.from)?, reader.term(&steps.to)?, reader.term(term)?], spacing))
 }
 
+fn data(reader: &Reader, table: &At<format::Data>, folder: &Path) -> Result<Data, Fault> {
+    let format::Data { dataset, file, target, drop, missing, incomplete_rows, folder: images, pool } = &**table;
+    let has_table_keys = file.is_some() || target.is_some() || drop.is_some() || missing.is_some() || incomplete_rows.is_some();
+    let has_image_keys = images.is_some() || pool.is_some();
+    let origin = match (dataset, file, target) {
+        (None, Some(file), Some(target)) if !has_image_keys => {
+            let [drop, missing] = [drop, missing].map(|names| names.clone().unwrap_or_default());
+            let drops_incomplete_rows = *incomplete_rows == Some(IncompleteRows::Drop);
+            Origin::File(folder.join(file), Selection { target: target.clone(), drop, missing, drops_incomplete_rows })
+        }
+        (Some(Dataset::Images), ..) if !has_table_keys => Origin::Images {
+            folder: images.as_ref().map(|images| folder.join(images)),
+            pool: pool.map_or(1, |pool| pool.get().into()),
+        },
+        (Some(Dataset::Mtcars), ..) if !has_table_keys && !has_image_keys => Origin::Embedded(&MTCARS),
+        (Some(Dataset::Diabetes), ..) if !has_table_keys && !has_image_keys => Origin::Embedded(&DIABETES),
+        _ => {
+            let fault = reader.fault(table, "[data] takes a `file` with its `target`, or else a `dataset`");
+            return Err(fault.with_help("`drop`, `missing` and `incomplete_rows` go with a file; `folder` and `pool` with images".to_string()));
+        }
+    };
+    Ok(Data::new(origin, reader.span(table.range())))
+}
+
 fn trials(reader: &Reader, simulate: &At<Simulate>, folder: &Path) -> Result<Trials, Fault> {
     if let Some(key) = &simulate.unknown {
         let known: Vec<&str> = FAMILIES.iter().map(|family| family.name).chain(["program", "file", "by"]).collect();
@@ -157,6 +185,10 @@ fn model(
         let key = key.ok_or_else(|| unknown("key", name, reader.span(name.range()), &known))?;
         let term = match (key.kind, &**value) {
             (Kind::Choice(_), Value::Text(word)) => Term::name(word, reader.span(value.range())),
+            // The bare name of a function stands for its call.
+            (Kind::Function(argument), Value::Text(text)) if reader.term(value)?.expression.as_name().is_some_and(|name| name != argument) => {
+                reader.expression(&format!("{text}({argument})"), value.range())?
+            }
             _ => reader.term(value)?,
         };
         settings.insert(key.name, term);

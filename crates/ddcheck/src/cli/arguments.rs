@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, ValueEnum};
-use ddcheck::{Claim, Engine, Error};
+use ddcheck::{Claim, Engine, Error, Sweep};
 use ddcheck_report::{Destination, Format, Width};
 
 const EXIT_STATUS: &str = "Exit status: 0 every verdict is the expected one; 1 a claim was decided against its expectation; \
@@ -28,6 +28,8 @@ pub enum Command {
     },
     /// Print the values of single trials as CSV, with no verdict
     Simulate(Simulate),
+    /// Look for double descent in a table of your own, and see which predictions fit it
+    Explore(Explore),
     /// Render a result record again, without simulating
     Report {
         /// The output of `verify --json`, or a report's results.json
@@ -106,22 +108,65 @@ pub struct Simulate {
 }
 
 #[derive(Debug, Args)]
-pub struct RunOptions {
+pub struct Explore {
+    /// A CSV file with a header, or a .npy file of one matrix
+    pub file: PathBuf,
+    /// The column to predict; in a .npy file, its number from 1
+    #[arg(long, value_name = "COLUMN")]
+    pub target: String,
+    /// What to vary [default: the rows, or the columns if rows are few]
+    #[arg(long, value_enum)]
+    pub sweep: Option<Sweep>,
+    /// The training rows, where they are not swept
+    #[arg(long, value_name = "N")]
+    pub rows: Option<usize>,
+    /// Use only the first P columns, where they are not swept [default: at most 200]
+    #[arg(long, value_name = "P")]
+    pub columns: Option<usize>,
+    /// Leave a column out; may be repeated
+    #[arg(long, value_name = "COLUMN")]
+    pub drop: Vec<String>,
+    /// A text that stands for a missing value, such as ? or -999; may be repeated
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub missing: Vec<String>,
+    /// Print the result record, and nothing else
+    #[arg(long)]
+    pub json: bool,
+    /// Write a report, and a claim file that repeats the study, to this folder
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    #[command(flatten)]
+    pub layout: Layout,
+    #[command(flatten)]
+    pub sampling: Sampling,
+}
+
+#[derive(Debug, Args)]
+pub struct Sampling {
     /// The seed
     #[arg(long, default_value_t = 0)]
     pub seed: u64,
     /// The number of threads; it does not change the result [default: the CPUs allowed]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
     threads: Option<u16>,
+    /// Stop after this long, such as 90s, 10m or 2h; what is undecided is inconclusive
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    pub max_time: Option<Duration>,
+}
+
+#[derive(Debug, Args)]
+pub struct RunOptions {
     /// Override a parameter with an expression, or a swept name with a list such as c=0.5,2
     #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
     pub set: Vec<(String, String)>,
     /// The fastest engine that a built-in model may use [default: the claim's]
     #[arg(long, value_enum)]
     engine: Option<EngineName>,
-    /// Stop after this long, such as 90s, 10m or 2h; what is undecided is inconclusive
-    #[arg(long, value_name = "TIME", value_parser = duration)]
-    pub max_time: Option<Duration>,
+    /// The folder of the IDX files of Fashion-MNIST or MNIST, for claims that need images
+    #[arg(long, value_name = "DIR")]
+    images: Option<PathBuf>,
+    #[command(flatten)]
+    pub sampling: Sampling,
 }
 
 #[derive(Debug, Clone, Copy, ValueEnum)]
@@ -171,7 +216,7 @@ impl Layout {
     }
 }
 
-impl RunOptions {
+impl Sampling {
     /// A cluster may allot fewer CPUs than it lets a process see.
     pub fn start_threads(&self) -> Result<(), Error> {
         let visible = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
@@ -182,8 +227,10 @@ impl RunOptions {
             self.threads.map_or_else(|| allotted.map(NonZeroUsize::get).fold(visible, usize::min), usize::from);
         rayon::ThreadPoolBuilder::new().num_threads(threads).build_global().map_err(Error::new)
     }
+}
 
-    /// Applies the engine, and each `--set` whose name `applies`.
+impl RunOptions {
+    /// Applies the engine, the images, and each `--set` whose name `applies`.
     pub fn adjust(&self, claim: Claim, applies: impl Fn(&Claim, &str) -> bool) -> Result<Claim, Error> {
         let claim = match self.engine {
             None => claim,
@@ -191,6 +238,7 @@ impl RunOptions {
             Some(EngineName::Dense) => claim.engine(Engine::Dense),
             Some(EngineName::Literal) => claim.engine(Engine::Literal),
         };
+        let claim = self.images.iter().fold(claim, Claim::images);
         self.set.iter().try_fold(
             claim,
             |claim, (name, value)| if applies(&claim, name) { claim.set(name, value) } else { Ok(claim) },

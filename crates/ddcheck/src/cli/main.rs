@@ -1,6 +1,7 @@
 //! The `ddcheck` command.
 
 mod arguments;
+mod explore;
 mod output;
 mod progress;
 mod scaffold;
@@ -14,7 +15,7 @@ use std::time::Instant;
 use clap::Parser;
 use ddcheck::{Error, Fidelity, Monitor, Options, Record, Verdict, catalogue};
 
-use arguments::{Command, RunOptions, Simulate};
+use arguments::{Command, Sampling, Simulate};
 use output::{print, report_error};
 
 /// The exit statuses.
@@ -38,6 +39,7 @@ fn run(command: Command) -> Result<Status, Error> {
     match command {
         Command::Verify(arguments) => return verify::verify(&arguments),
         Command::Simulate(arguments) => return simulate(&arguments),
+        Command::Explore(arguments) => return explore::explore(arguments).map(|()| Status::AsExpected),
         Command::Diff { old, new } => return diff(&read_record(&old)?, &read_record(&new)?),
         Command::List => print(list()?)?,
         Command::Show { id } => print(catalogue::source(&id)?)?,
@@ -52,7 +54,7 @@ fn run(command: Command) -> Result<Status, Error> {
     Ok(Status::AsExpected)
 }
 
-fn options(run: &RunOptions) -> Result<Options, Error> {
+fn options(run: &Sampling) -> Result<Options, Error> {
     run.start_threads()?;
     Ok(Options {
         seed: run.seed,
@@ -73,7 +75,7 @@ fn list() -> Result<String, Error> {
 
 fn simulate(arguments: &Simulate) -> Result<Status, Error> {
     let claim = arguments.run.adjust(select::one(&arguments.claim)?, |_, _| true)?;
-    let (options, mut last_write) = (options(&arguments.run)?, Ok(true));
+    let (options, mut last_write) = (options(&arguments.run.sampling)?, Ok(true));
     let fidelity = if arguments.averaged { Fidelity::Mean } else { Fidelity::Law };
     let write = |text: &[u8]| {
         last_write = print(text);

@@ -8,14 +8,14 @@ use ddcheck::Error;
 
 const CLAIM: &str = include_str!("templates/claim.toml");
 
-fn create(path: &Path, text: &str) -> Result<(), Error> {
+pub fn create(path: &Path, text: &str) -> Result<(), Error> {
     let created = fs::create_dir_all(path.parent().unwrap_or(path)).and_then(|()| fs::File::create_new(path));
     created
         .and_then(|mut file| file.write_all(text.as_bytes()))
         .map_err(|error| Error::new(format!("cannot create {}: {error}", path.display())))
 }
 
-fn quoted(path: &Path) -> String {
+pub fn quoted(path: &Path) -> String {
     shlex::try_quote(&path.to_string_lossy()).unwrap_or_default().into()
 }
 

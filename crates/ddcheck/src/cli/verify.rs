@@ -37,7 +37,7 @@ fn summary(claims: &[ClaimRecord], faults: usize, seconds: f64) -> String {
 }
 
 pub fn verify(arguments: &Verify) -> Result<Status, Error> {
-    let (start, options, claims) = (Instant::now(), options(&arguments.run)?, claims(arguments));
+    let (start, options, claims) = (Instant::now(), options(&arguments.run.sampling)?, claims(arguments));
     let destination = arguments
         .out
         .clone()

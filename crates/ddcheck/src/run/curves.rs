@@ -70,7 +70,7 @@ impl Run<'_> {
         let Some(formula) = statement.prediction.as_ref().filter(|_| statement.kind.compares_with_theory()) else {
             return Vec::new();
         };
-        let mut lines = IndexMap::<String, (Point, &Site, Vec<f64>)>::new();
+        let mut lines = IndexMap::<String, (Point, &Site, Vec<(f64, f64)>)>::new();
         for (item, check) in self.plan.items.iter().zip(checks).filter(|(item, _)| item.statement == index) {
             let mut others = check.point.clone();
             others.retain(|name, _| name != along && self.plan.swept.contains(name));
@@ -78,24 +78,29 @@ impl Run<'_> {
                 .entry(format!("{others:?}"))
                 .or_insert((others, &self.plan.cells[item.cells[0]], Vec::new()))
                 .2
-                .push(check.point[along]);
+                .push((check.point[along], check.theory));
         }
-        let (count, mut work) = ((40 * POINTS / lines.len()).clamp(20, POINTS), WORK);
-        let curve = |(point, site, mut marks): (Point, &Site, Vec<f64>)| {
+        // A costly theory gets as many points as half the work allows, evenly spread.
+        let each = self.theory_work.get() / self.plan.items.len() as f64;
+        let (wished, affordable) = ((40 * POINTS / lines.len()).clamp(20, POINTS), (0.5 * WORK / each) as usize / lines.len());
+        let (count, is_costly, mut work) = (wished.min(affordable), affordable < wished, WORK);
+        let curve = |(point, site, known): (Point, &Site, Vec<(f64, f64)>)| {
+            let mut marks: Vec<f64> = known.iter().map(|(x, _)| *x).collect();
             marks.sort_by(f64::total_cmp);
-            let mut value = |x: f64| {
-                let site = site.with(along, x);
-                let applies = statement
-                    .only_where
-                    .as_ref()
-                    .is_none_or(|condition| self.theory_at(condition, &site, &mut work) != Some(0.0));
-                applies.then(|| self.theory_at(formula, &site, &mut work)).flatten()
+            let applies = |x: f64| {
+                let holds = |condition| self.theory_at(condition, &site.with(along, x), &mut (WORK / 1e3)) != Some(0.0);
+                statement.only_where.as_ref().is_none_or(holds)
+            };
+            let mut value = |x: f64| match known.iter().find(|(mark, _)| *mark == x) {
+                Some((_, theory)) => Some(*theory),
+                None => applies(x).then(|| self.theory_at(formula, &site.with(along, x), &mut work)).flatten(),
             };
             let (places, is_size) = abscissae(&marks, count);
             let mut line: Vec<(f64, Option<f64>)> = places.into_iter().map(|x| (x, value(x))).collect();
-            // Where the theory needs whole sizes, it has values only here and there.
-            if 2 * line.iter().filter(|(_, y)| y.is_some()).count() < line.len() && statement.only_where.is_none() {
-                line.retain(|(_, y)| y.is_some());
+            // Where the theory needs whole sizes or is costly, it has values only here and there.
+            let is_unknown = |&(x, y): &(f64, Option<f64>)| y.is_none() && applies(x);
+            if is_costly || line.iter().filter(|place| is_unknown(place)).count() > line.iter().filter(|(_, y)| y.is_some()).count() {
+                line.retain(|place| !is_unknown(place));
             }
             let height = |(_, y): &(f64, Option<f64>)| y.map_or(f64::NAN, f64::abs);
             let tops = line.windows(3).filter(|three| {

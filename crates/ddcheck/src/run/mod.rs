@@ -12,6 +12,8 @@ mod raw;
 mod reasons;
 mod record;
 mod repeats;
+mod setting;
+mod setup;
 mod simulator;
 mod sizes;
 mod slips;
@@ -19,14 +21,14 @@ mod space;
 mod statement;
 mod targets;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use ddcheck_sim::{Fidelity, Monitor};
 use ddcheck_verdict::record::{ClaimRecord, RivalRecord};
 use ddcheck_verdict::{
-    Check, Evidence, FIRST_TRIALS, Level, Outcome, Reason, Sizes, Stage, Statistic, judge, judge_once,
+    Check, Evidence, FEWEST_TRIALS, FIRST_TRIALS, Level, Outcome, Reason, Sizes, Stage, Statistic, judge, judge_once,
 };
 
 use crate::claim::check_tolerance;
@@ -59,6 +61,9 @@ pub struct Options {
 /// The points of all cells at one stage.
 type Points = Rc<Vec<Result<Point, Fault>>>;
 
+/// The theory's value for each item at one stage.
+type Predictions = Vec<Result<f64, Fault>>;
+
 /// A claim that is planned and ready for trials.
 struct Run<'c> {
     seed: u64,
@@ -70,6 +75,9 @@ struct Run<'c> {
     /// For a file, the rows of each check.
     evidence: Vec<Vec<Evidence>>,
     points: RefCell<BTreeMap<Option<Stage>, Points>>,
+    predictions: RefCell<BTreeMap<Option<Stage>, Predictions>>,
+    /// The nominal nanoseconds that the theory takes at all points.
+    theory_work: Cell<f64>,
     simulations: Simulations,
 }
 
@@ -85,7 +93,7 @@ impl<'c> Run<'c> {
             None => (space.grid()?, space.axes.iter().map(|(name, _)| name.clone()).collect()),
         };
         let plan = Plan::new(&space, &simulator, grid, swept)?;
-        let (evidence, points, simulations) = Default::default();
+        let (evidence, points, predictions, theory_work, simulations) = Default::default();
         let mut run = Self {
             seed: options.seed,
             monitor: &options.monitor,
@@ -95,6 +103,8 @@ impl<'c> Run<'c> {
             survey,
             evidence,
             points,
+            predictions,
+            theory_work,
             simulations,
         };
         run.mark_infinite_theory()?;
@@ -138,7 +148,8 @@ impl<'c> Run<'c> {
     }
 
     /// An event that no trial has shown yet can make a true mean look false. Where the tail is not
-    /// known, the first look is therefore as large as is cheap.
+    /// known, the first look is therefore as large as is cheap. A chance or a quantile needs no such
+    /// care, and starts smaller where trials are dear.
     fn size_first_looks(&mut self) -> Result<(), Fault> {
         let all = self.all_items();
         let first_cost = self.cost(&all, Stage::default())?;
@@ -150,14 +161,16 @@ impl<'c> Run<'c> {
         }
         let trials = match self.simulator {
             Simulator::Function { .. } => FIRST_LOOK_OF_CLOSURES,
-            _ => 1 << ((FIRST_LOOK_WORK / first_cost) as u64).clamp(FIRST_TRIALS, LARGEST_FIRST_LOOK).ilog2(),
+            _ => 1 << ((FIRST_LOOK_WORK / first_cost) as u64).clamp(FEWEST_TRIALS, LARGEST_FIRST_LOOK).ilog2(),
         };
         for item in all.into_iter().filter(|_| self.space.claim.first_trials.is_none()) {
             let is_averaged = self.fidelity(&self.plan.statements[self.plan.items[item].statement]) == Fidelity::Mean;
             let check = &mut self.plan.checks[item];
             // A ladder's lowest rung has 64 times the trials already.
-            if check.statistic == Statistic::Mean && !is_averaged && matches!(check.sizes, Sizes::Fixed(_)) {
-                check.first_trials = trials;
+            match (check.statistic, check.sizes) {
+                (Statistic::Mean, Sizes::Fixed(_)) if !is_averaged => check.first_trials = trials.max(FIRST_TRIALS),
+                (Statistic::Share | Statistic::Quantile(_), Sizes::Fixed(_)) => check.first_trials = trials.min(FIRST_TRIALS),
+                _ => {}
             }
         }
         Ok(())
@@ -217,7 +230,7 @@ impl Claim {
     fn judge(&self, options: &Options) -> Result<ClaimRecord, Fault> {
         // The same seed gives each rival the same samples.
         let rivals: Vec<Claim> =
-            self.rivals.iter().map(|(_, theory)| Claim { theory: theory.clone(), ..self.clone() }).collect();
+            self.rivals.iter().map(|(_, theory)| Claim { theory: theory.clone(), shown: Vec::new(), ..self.clone() }).collect();
         let runs =
             [self].into_iter().chain(&rivals).map(|claim| Run::new(claim, options)).collect::<Result<Vec<_>, _>>()?;
         let record_of = |run: &Run| {
@@ -229,8 +242,9 @@ impl Claim {
         record.hints = runs[0].hints(&record, &outcomes, (options.monitor.work().0 - work_before) as f64 / 1e9);
         record.hints.extend(runs[0].setup_hint(record.verdict));
         for ((name, _), run) in self.rivals.iter().zip(&runs[1..]) {
-            let ClaimRecord { formula, verdict, reason, .. } = record_of(run)?.0;
-            record.rivals.push(RivalRecord { name: name.clone(), formula, verdict, reason });
+            let ClaimRecord { formula, verdict, reason, statements, .. } = record_of(run)?.0;
+            let curves = statements.into_iter().map(|statement| statement.curves).collect();
+            record.rivals.push(RivalRecord { name: name.clone(), formula, verdict, reason, curves });
         }
         Ok(record)
     }

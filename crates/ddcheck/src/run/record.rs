@@ -2,7 +2,7 @@
 
 use ddcheck_lang::symbol;
 use ddcheck_verdict::record::{
-    CheckRecord, ClaimRecord, Kind, LimitRecord, ModelRecord, Point, RungRecord, Side, Statement,
+    CheckRecord, ClaimRecord, Kind, LimitRecord, ModelRecord, Point, Reading, RungRecord, Side, Statement,
 };
 use ddcheck_verdict::{
     Check, ERROR_RATE, Estimate, Interval, Level, Outcome, Reason, Sizes, Stage, Statistic, Tally, Verdict,
@@ -168,7 +168,7 @@ impl Run<'_> {
                     }));
                     continue;
                 }
-                Kind::Exponent | Kind::Increasing | Kind::Decreasing => continue,
+                Kind::Exponent | Kind::Increasing | Kind::Decreasing | Kind::Shown => continue,
             };
             let (quantity, value) = (&assertion.quantity, assertion.theory_terms()[0]);
             if value.text != quantity.text {
@@ -211,14 +211,19 @@ impl Run<'_> {
         let id = if claim.id.starts_with('-') { format!("./{}", claim.id) } else { claim.id.clone() };
         let words =
             ["ddcheck", "verify", &id, "--seed", &seed].into_iter().chain(claim.options.iter().map(String::as_str));
+        let statements: Vec<Statement> = self.plan.statements.iter().enumerate().map(statement).collect();
+        let (shown, checks): (Vec<_>, Vec<_>) = checks.into_iter().partition(|check| statements[check.statement].kind == Kind::Shown);
+        let reading = |CheckRecord { statement, point, estimate, low, high, trials, .. }| Reading { statement, point, estimate, low, high, trials };
+        let data_notes = claim.data.as_ref().map(|data| data.arrays()).transpose()?.into_iter().flat_map(|arrays| &arrays.notes);
         let mut record = ClaimRecord {
             id: claim.id.clone(),
             title: claim.title.clone(),
             source: claim.source.clone(),
-            verdict: Verdict::of_all(outcomes.iter().map(|outcome| outcome.verdict)),
+            verdict: Verdict::of_all(checks.iter().map(|check| check.verdict)),
             expected: claim.expected,
             reason: None,
             hints: Vec::new(),
+            notes: data_notes.chain(&claim.notes).cloned().collect(),
             tolerance: claim.tolerance,
             error_rate: ERROR_RATE,
             seed: self.seed,
@@ -243,8 +248,9 @@ impl Run<'_> {
             }),
             model,
             formula: self.formula_lines(),
-            statements: self.plan.statements.iter().enumerate().map(statement).collect(),
+            statements,
             checks,
+            readings: shown.into_iter().map(reading).collect(),
             rivals: Vec::new(),
         };
         record.reason = claim_reason(&record);

@@ -4,21 +4,21 @@ use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
 use ddcheck_lang::{Context, ErrorKind, Span, Syntax, Use};
-use ddcheck_model::{Family, Kind, Model, Setting};
+use ddcheck_model::{Family, Key, Model, Setting};
 use ddcheck_sim::{Request, Simulation, Stream, TrialFunction, TrialProgram};
 
-use super::formula::{Formula, Script};
+use super::formula::Script;
+use super::setting::Assignment;
 use super::space::Space;
-use crate::claim::{SimulatorFn, Term, Trials};
+use crate::claim::{SimulatorFn, Trials};
 use crate::error::Fault;
 use crate::{Point, language};
 
 pub(super) enum Simulator<'c> {
-    /// A choice has no formula.
     Model {
         family: &'static Family,
         span: Span,
-        settings: Vec<(&'static str, &'c Term, Option<Formula>)>,
+        settings: Vec<Assignment<'c>>,
     },
     Program {
         syntax: Syntax,
@@ -41,18 +41,8 @@ impl<'c> Simulator<'c> {
         };
         Ok(match space.claim.trials.as_ref().ok_or_else(missing)? {
             Trials::Model { family, span, settings } => {
-                let setting = |(&key, term): (&&'static str, &'c Term)| {
-                    let is_choice =
-                        family.keys.iter().any(|known| known.name == key && matches!(known.kind, Kind::Choice(_)));
-                    let formula =
-                        || Formula::new(space.claim.setup.functions().needed_for(term.uses()), term, &space.visible);
-                    Ok((key, term, (!is_choice).then(formula).transpose()?))
-                };
-                Simulator::Model {
-                    family,
-                    span: *span,
-                    settings: settings.iter().map(setting).collect::<Result<_, Fault>>()?,
-                }
+                let assignment = |key: &'static Key| Some(Assignment::new(space, key, settings.get(key.name)?));
+                Simulator::Model { family, span: *span, settings: family.keys.iter().filter_map(assignment).collect::<Result<_, _>>()? }
             }
             Trials::Program { syntax, .. } => {
                 let functions = space.claim.setup.functions();
@@ -75,7 +65,7 @@ impl<'c> Simulator<'c> {
     pub fn uses(&self, space: &Space, quantities: BTreeSet<Use>) -> BTreeSet<Use> {
         match self {
             Simulator::Model { settings, .. } => {
-                settings.iter().filter(|(.., formula)| formula.is_some()).flat_map(|(_, term, _)| term.uses()).collect()
+                settings.iter().filter(|setting| !setting.is_choice()).flat_map(|setting| setting.term.uses()).collect()
             }
             Simulator::Program { syntax, .. } => syntax.inputs_of(quantities),
             Simulator::Function { .. } | Simulator::File(_) => {
@@ -97,16 +87,12 @@ impl<'c> Simulator<'c> {
     /// The built-in model at a point, if this is one.
     pub fn model(&self, point: &Point, context: &mut Context) -> Result<Option<Model>, Fault> {
         let Simulator::Model { family, span, settings } = self else { return Ok(None) };
-        let mut values = Vec::new();
-        for (key, term, formula) in settings {
-            let value = formula.as_ref().map(|formula| formula.number(point, context)).transpose()?;
-            values.push((*key, value.map_or(Setting::Word(&term.text), Setting::Number)));
-        }
-        let model = family.build(|key| values.iter().find(|(name, _)| *name == key).map(|(_, value)| *value));
-        model.map(Some).map_err(|invalid| {
-            let place = settings.iter().find(|(key, ..)| *key == invalid.key).map_or(*span, |(_, term, _)| term.span());
-            let too_large =
-                values.iter().any(|(key, value)| *key == invalid.key && matches!(value, Setting::Number(1e10..)));
+        let value = |setting: &Assignment<'c>| Ok((setting.key.name, setting.at(point, context)?));
+        let values: Vec<(&str, Setting)> = settings.iter().map(value).collect::<Result<_, Fault>>()?;
+        let given = |key: &str| values.iter().find(|(name, _)| *name == key).map(|(_, value)| value.clone());
+        family.build(given).map(Some).map_err(|invalid| {
+            let place = settings.iter().find(|setting| setting.key.name == invalid.key).map_or(*span, |setting| setting.term.span());
+            let too_large = matches!(given(invalid.key), Some(Setting::Number(1e10..)));
             let kind = [(invalid.not_whole, ErrorKind::NotWhole), (too_large, ErrorKind::TooLarge)]
                 .into_iter()
                 .find(|(holds, _)| *holds);

@@ -229,7 +229,7 @@ impl<'a> Sizer<'a> {
         for site in sites.iter().filter(|_| matches!(self.simulator, Simulator::Model { .. })) {
             let model =
                 self.simulator.model(&self.space.point(site, Some(Stage::default()))?, &mut Context::default())?;
-            least = quantities.iter().filter_map(|quantity| model?.tail_index(quantity)).fold(least, f64::min);
+            least = quantities.iter().filter_map(|quantity| model.as_ref()?.tail_index(quantity)).fold(least, f64::min);
         }
         Ok(least)
     }

@@ -19,6 +19,8 @@ const LEFT_OVER: f64 = 1.0 / 6.0;
 const LOOSEST_FIT: f64 = 0.05;
 /// Each try may take this many nominal seconds, or a quarter of what the refutation took.
 const BUDGET: f64 = 1.0;
+/// A theory that takes more nominal nanoseconds over the sweep is not evaluated again for each slip.
+const COSTLY_THEORY: f64 = 5e7;
 const MOST_TRIES: usize = 3;
 /// How the names of penalties and of noise levels begin.
 const PENALTIES: [&str; 8] = ["lam", "λ", "ridge", "alpha", "α", "reg", "pen", "mu"];
@@ -36,7 +38,8 @@ pub(super) enum Slip {
 }
 
 impl Slip {
-    pub fn apply(&self, point: &Point, theory: &dyn Fn(&Point) -> Result<f64, Fault>) -> Result<f64, Fault> {
+    /// `plain` is the theory at `point` itself.
+    pub fn apply(&self, point: &Point, plain: &dyn Fn() -> Result<f64, Fault>, theory: &dyn Fn(&Point) -> Result<f64, Fault>) -> Result<f64, Fault> {
         let with = |changes: &[(&String, f64)]| {
             let mut changed = point.clone();
             changed.0.extend(changes.iter().map(|(name, value)| (name.to_string(), (*value).into())));
@@ -46,8 +49,8 @@ impl Slip {
             Slip::Power(name, power) => with(&[(name, point.number(name).powf(*power))]),
             Slip::Rescale(name, size, power) => with(&[(name, point.number(name) * point.number(size).powf(*power))]),
             Slip::Swap(first, second) => with(&[(first, point.number(second)), (second, point.number(first))]),
-            Slip::Noise(sign, variance) => Ok(theory(point)? + sign * variance.number(point, &mut Default::default())?),
-            Slip::Factor(factor) => Ok(factor * theory(point)?),
+            Slip::Noise(sign, variance) => Ok(plain()? + sign * variance.number(point, &mut Default::default())?),
+            Slip::Factor(factor) => Ok(factor * plain()?),
         }
     }
 }
@@ -152,7 +155,7 @@ impl Run<'_> {
         let is_read = |name: &&String| read.iter().any(|used| used.name == **name);
         let begins = |name: &str, starts: &[&str]| starts.iter().any(|start| name.to_lowercase().starts_with(start));
         let variances: Vec<Term> = match &self.space.claim.trials {
-            Some(Trials::Model { settings, .. }) => {
+            Some(Trials::Model { family, settings, .. }) if family.keys.iter().any(|key| key.name == "noise_variance") => {
                 vec![settings.get("noise_variance").cloned().unwrap_or(Term::number(1.0, Span::default()))]
             }
             _ => (self.space.parameters.iter().filter(|name| begins(name, &NOISES)))
@@ -178,6 +181,9 @@ impl Run<'_> {
                     .into_iter()
                     .filter_map(|(sign, words)| Some((Slip::Noise(sign, self.space.formula(variance).ok()?), words))),
             );
+        }
+        if self.theory_work.get() > COSTLY_THEORY {
+            return slips;
         }
         for name in self.space.parameters.iter().filter(is_read).filter(|name| !sizes.contains(name)) {
             for (power, shown) in
@@ -214,7 +220,7 @@ impl Run<'_> {
             |name: &&String| claim.definitions.get(*name).is_some_and(|definition| definition.uses().is_empty());
         let grow: Vec<Term> =
             self.size_names().into_iter().filter(is_root).map(|name| Term::name(name, Span::default())).collect();
-        if claim.limit.is_some() || self.survey.is_some() || grow.is_empty() {
+        if claim.limit.is_some() || self.survey.is_some() || claim.data.is_some() || grow.is_empty() {
             return None;
         }
         let names = grow.iter().map(|name| format!("{:?}", name.text)).collect::<Vec<_>>().join(", ");

@@ -9,6 +9,7 @@ use ddcheck_verdict::{Stage, significant};
 
 use super::axis::{self, MAX_POINTS};
 use super::formula::{Formula, Script};
+use super::setup::Setup;
 use crate::claim::{Definition, Term, unknown};
 use crate::error::Fault;
 use crate::{Claim, Point, language};
@@ -56,9 +57,9 @@ pub(super) struct Space<'c> {
     pub axes: Vec<(String, usize)>,
     /// In the claim's order.
     pub parameters: Vec<String>,
-    /// The parameters and the setup's names.
+    /// The parameters, and the names of the data and the setup.
     pub visible: Vec<String>,
-    setup: Script,
+    setup: Setup,
     /// Found on first use, since `simulate` needs no theory.
     theory_names: OnceCell<Result<Vec<String>, Fault>>,
 }
@@ -135,14 +136,8 @@ impl<'c> Space<'c> {
             axes[position].1 = terms.len();
             sources.push((name.clone(), Source::Swept(position, terms.iter().map(compile).collect::<Result<_, _>>()?)));
         }
-        let setup = Script::new(&claim.setup, &parameters, &language::SETUP)?;
-        if let Some(name) = setup.assigned().find(|name| parameters.contains(name)) {
-            return Err(Fault::new(
-                Default::default(),
-                format!("[setup] assigns `{name}`, which is already a parameter"),
-            ));
-        }
-        let visible = parameters.iter().cloned().chain(setup.assigned()).collect();
+        let setup = Setup::new(claim, &parameters)?;
+        let visible = [parameters.clone(), setup.names()].concat();
         let space = Self { claim, seed, sources, axes, parameters, visible, setup, theory_names: OnceCell::new() };
         claim.limit.iter().flat_map(|limit| &limit.grow).try_for_each(|name| space.require_parameter(name))?;
         Ok(space)
@@ -223,13 +218,8 @@ impl<'c> Space<'c> {
         work_limit: f64,
         rounded: &mut bool,
     ) -> Result<(), Fault> {
-        let mut generator = stream(self.seed, true, stage.unwrap_or_default()).generator();
-        let mut context = Context { host: Some(&mut generator), work_limit, ..Context::default() };
-        let frame = self.setup.run(point, &mut context);
-        *rounded |= context.rounded;
-        let frame = frame.map_err(|fault| self.locate(fault, point))?;
-        point.0.extend(self.setup.program.assigned().map(|(name, slot)| (name.into(), frame.get(slot).clone())));
-        Ok(())
+        let stream = stream(self.seed, true, stage.unwrap_or_default());
+        self.setup.extend(point, stream, work_limit, rounded).map_err(|fault| self.locate(fault, point))
     }
 
     /// The parameters and the setup's names.

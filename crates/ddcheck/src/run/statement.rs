@@ -2,7 +2,7 @@
 
 use ddcheck_sim::Fidelity;
 use ddcheck_verdict::record::Kind;
-use ddcheck_verdict::{Check, FIRST_TRIALS, Interval, Sizes, Stage, Statistic, Tally};
+use ddcheck_verdict::{Check, FEWEST_TRIALS, FIRST_TRIALS, Interval, Sizes, Stage, Statistic, Tally};
 
 use super::formula::Formula;
 use super::quantity::Quantity;
@@ -70,8 +70,10 @@ impl Statement {
 
     /// Whether the check is about a mean of the quantity itself, which its tail can spoil.
     pub fn needs_moments(&self) -> bool {
-        matches!(self.assertion.shape, Shape::Compare { statistic: Statistic::Mean, .. })
-            || matches!(self.kind, Kind::Increasing | Kind::Decreasing | Kind::Peak)
+        use Shape::{Compare, Monotone};
+        let shape = &self.assertion.shape;
+        matches!(shape, Compare { statistic: Statistic::Mean, .. } | Monotone { statistic: Statistic::Mean, .. })
+            || self.kind == Kind::Peak
     }
 
     pub fn fidelity(&self) -> Fidelity {
@@ -92,8 +94,9 @@ impl Statement {
             }
             Shape::Compare { kind: Kind::AtLeast, statistic, .. } => (statistic, above(-tolerance), None),
             Shape::Compare { statistic, .. } => (statistic, Interval::around(0.0, tolerance), None),
-            Shape::Monotone { strict: true, .. } => (Statistic::Mean, above(ROUND_OFF), mean),
-            Shape::Monotone { .. } => (Statistic::Mean, above(-tolerance / steps as f64), mean),
+            Shape::Monotone { strict: true, statistic, .. } => (statistic, above(ROUND_OFF), Some(statistic)),
+            Shape::Monotone { statistic, .. } => (statistic, above(-tolerance / steps as f64), Some(statistic)),
+            Shape::Shown => (Statistic::Quantile(0.5), Interval::ALL, None),
             Shape::Summit(_) if self.kind == Kind::Pole => (Statistic::Share, above(0.0), median),
             Shape::Summit(_) => (Statistic::Mean, above(ROUND_OFF), mean),
             Shape::Exponent { within, .. } => (Statistic::Mean, Interval::around(0.0, within), median),
@@ -102,12 +105,16 @@ impl Statement {
             }
         };
         let sizes = match (&claim.limit, self.kind) {
-            (None, _) => Sizes::Fixed(Stage::default()),
+            (None, _) | (_, Kind::Shown) => Sizes::Fixed(Stage::default()),
             // These have no bias to remove, so the top of the first ladder stands for large sizes.
             (Some(_), Kind::Pole | Kind::Always) => Sizes::Fixed(Stage { height: 0, rung: 2 }),
             (Some(limit), _) => Sizes::Limit(limit.rate),
         };
-        let first_trials = claim.first_trials.unwrap_or(0).max(FIRST_TRIALS).next_power_of_two();
+        let is_exact = matches!((statistic, sizes), (Statistic::Share | Statistic::Quantile(_), Sizes::Fixed(_)));
+        let fewest = if is_exact { FEWEST_TRIALS } else { FIRST_TRIALS };
+        let first_trials = claim.first_trials.unwrap_or(FIRST_TRIALS).max(fewest).next_power_of_two();
+        // The tolerance also sets the resolution of a median, which for a reading is three digits.
+        let tolerance = if self.kind == Kind::Shown { 0.005 } else { tolerance };
         Check { statistic, accept, tolerance, sizes, first_trials, sides, obstacle: None }
     }
 
@@ -115,7 +122,7 @@ impl Statement {
     #[inline]
     pub fn observe(&self, tally: &mut Tally, trial: u64, [first, second]: [f64; 2], at: [f64; 2], condition: f64) {
         let paired = match self.kind {
-            Kind::Equals | Kind::AtMost | Kind::AtLeast => return tally.add(trial, first),
+            Kind::Equals | Kind::AtMost | Kind::AtLeast | Kind::Shown => return tally.add(trial, first),
             Kind::Always => {
                 return tally.add_identity(trial, [first, second * self.distortion.0 + self.distortion.1], condition);
             }

@@ -5,9 +5,12 @@ use std::collections::BTreeMap;
 use ddcheck_lang::Context;
 use ddcheck_verdict::record::Kind;
 use ddcheck_verdict::{Stage, Target};
+use rayon::prelude::*;
 
 use super::Run;
+use super::formula::Formula;
 use super::slips::Slip;
+use crate::Point;
 use crate::claim::Shape;
 use crate::error::Fault;
 
@@ -20,21 +23,47 @@ pub(super) struct Targets<'a> {
     floors: BTreeMap<(usize, Option<Stage>), f64>,
 }
 
+impl Run<'_> {
+    fn formula_of(&self, item: usize) -> Option<&Formula> {
+        self.plan.statements[self.plan.items[item].statement].prediction.as_ref()
+    }
+
+    /// The theory's value for an item. All items of a stage are evaluated together, and once.
+    fn prediction(&self, item: usize, stage: Option<Stage>) -> Result<f64, Fault> {
+        let has_one_size = self.space.claim.limit.is_none() && self.survey.is_none();
+        let stage = stage.or(has_one_size.then(Stage::default));
+        let evaluate_all = || {
+            let points = self.points(stage);
+            let task = |item: usize| Some((self.formula_of(item)?, &points[self.plan.items[item].cells[0]]));
+            let tasks: Vec<_> = self.all_items().into_iter().map(task).collect();
+            let evaluate = |task: &Option<(&Formula, &Result<Point, Fault>)>| {
+                let mut context = Context::default();
+                let value = task.map_or(Ok(0.0), |(formula, point)| formula.number(point.as_ref().map_err(Fault::clone)?, &mut context));
+                (value, context.work)
+            };
+            let (values, work): (Vec<_>, Vec<f64>) = tasks.par_iter().map(evaluate).unzip();
+            self.theory_work.set(work.into_iter().sum());
+            let located = |(value, task): (Result<f64, Fault>, _)| match task {
+                Some((_, Ok(point))) => value.map_err(|fault| self.space.locate(fault, point)),
+                _ => value,
+            };
+            values.into_iter().zip(tasks.into_iter().map(|task| task.map(|(formula, point)| (formula, point.as_ref())))).map(located).collect()
+        };
+        self.predictions.borrow_mut().entry(stage).or_insert_with(evaluate_all)[item].clone()
+    }
+}
+
 impl<'a> Targets<'a> {
     pub fn new(run: &'a Run<'a>, slip: Option<&'a Slip>) -> Self {
         Self { run, slip, floors: BTreeMap::new() }
     }
 
     fn prediction(&self, item: usize, stage: Option<Stage>) -> Result<f64, Fault> {
-        let item = &self.run.plan.items[item];
-        let Some(formula) = &self.run.plan.statements[item.statement].prediction else { return Ok(0.0) };
+        let plain = || self.run.prediction(item, stage);
+        let (Some(slip), Some(formula)) = (self.slip, self.run.formula_of(item)) else { return plain() };
         let points = self.run.points(stage);
-        let point = points[item.cells[0]].as_ref().map_err(Fault::clone)?;
-        let evaluate = |point: &_| formula.number(point, &mut Context::default());
-        match self.slip {
-            Some(slip) => slip.apply(point, &evaluate),
-            None => evaluate(point).map_err(|fault| self.run.space.locate(fault, point)),
-        }
+        let point = points[self.run.plan.items[item].cells[0]].as_ref().map_err(Fault::clone)?;
+        slip.apply(point, &plain, &|changed| formula.number(changed, &mut Context::default()))
     }
 
     fn floor(&mut self, statement: usize, stage: Option<Stage>) -> f64 {
@@ -81,7 +110,7 @@ impl<'a> Targets<'a> {
             }
             (Shape::Exponent { within, .. }, _) => Target { value: value + displacement * within, scale: Some(1.0) },
             (_, Kind::Pole) => Target { value: 0.5, scale: Some(1.0) },
-            (_, Kind::Always) => Target { value: 0.0, scale: Some(1.0) },
+            (_, Kind::Always | Kind::Shown) => Target { value: 0.0, scale: Some(1.0) },
             _ => Target { value: 0.0, scale: None },
         })
     }

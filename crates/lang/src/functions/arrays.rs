@@ -56,6 +56,19 @@ pub(super) const BUILDERS: &[Builtin] = &[
         (1..entries.len()).for_each(|index| entries[index] += entries[index - 1]);
         Ok(entries.into())
     }),
+    Builtin::new(
+        "standardize(X)",
+        "Each column less its mean, over its standard deviation (with divisor n). A constant column becomes 0",
+        standardize,
+    ),
+    Builtin::new("row_argmax(X)", "The column of the largest entry in each row; of equal ones, the first", |call| {
+        let matrix = call.matrix(0)?;
+        call.charge(2.0 * matrix.entries().len() as f64)?;
+        if matrix.columns() == 0 || matrix.entries().iter().any(|entry| entry.is_nan()) {
+            return Err(call.failure("a row that is empty or holds NaN has no largest entry"));
+        }
+        Ok(matrix.row_argmax().into_iter().map(|column| (column + 1) as f64).collect::<Vec<_>>().into())
+    }),
 ];
 
 pub(super) const REDUCTIONS: &[Builtin] = &[
@@ -90,6 +103,23 @@ fn reduce(call: &mut Call, reduction: fn(&[f64]) -> f64) -> Result<Value, Error>
     let value = call.value(0)?;
     call.charge(0.5 * value.entries().len() as f64)?;
     Ok(reduction(value.entries()).into())
+}
+
+fn standardize(call: &mut Call) -> Result<Value, Error> {
+    let source = call.value(0)?;
+    let mut array = source.as_array().ok_or_else(|| call.mismatch(0, "a vector or a matrix"))?.clone();
+    call.charge(4.0 * array.entries().len() as f64)?;
+    for column in 0..array.columns() {
+        let entries = array.column_mut(column);
+        // Measured from one entry, a constant column is exactly zero, and a large offset costs no digits.
+        let (origin, rows) = (entries.first().copied().unwrap_or(0.0), entries.len() as f64);
+        entries.iter_mut().for_each(|entry| *entry -= origin);
+        let mean = sum(entries) / rows;
+        entries.iter_mut().for_each(|entry| *entry -= mean);
+        let deviation = (sum_of_squares(entries) / rows).sqrt();
+        entries.iter_mut().filter(|_| deviation != 0.0).for_each(|entry| *entry /= deviation);
+    }
+    Ok(source.like(array))
 }
 
 fn sortable(call: &mut Call) -> Result<Vec<f64>, Error> {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use ddcheck_linalg::{self as linalg, Cholesky, Matrix, Solution};
+use ddcheck_linalg::{self as linalg, Cholesky, Matrix, Solution, Svd};
 
 use crate::{Builtin, Call, Error, Value};
 
@@ -24,11 +24,20 @@ pub(super) const FUNCTIONS: &[Builtin] = &[
         charge(call, &a, 0.04)?;
         Ok(solved(call, linalg::solve(&a, Matrix::identity(a.rows()).view()))?.into())
     }),
-    Builtin::new("pinv(X)", "The pseudo-inverse, with the cut-off of lstsq", |call| {
-        let x = call.matrix(0)?;
-        charge(call, &x, 0.06)?;
-        Ok(solved(call, linalg::ridge_operator(x.view(), 0.0))?.into())
-    }),
+    Builtin::new(
+        "pinv(X, [cutoff])",
+        "The pseudo-inverse. Singular values up to `cutoff` times the largest count as zero; by default, as in lstsq",
+        |call| {
+            let x = call.matrix(0)?;
+            charge(call, &x, if call.count() == 1 { 0.06 } else { 0.3 })?;
+            let cut = |svd: Svd| Solution { matrix: svd.filtered_inverse(f64::recip), condition: svd.condition() };
+            let inverse = match call.count() {
+                1 => linalg::ridge_operator(x.view(), 0.0),
+                _ => Svd::with_cutoff(x.view(), cutoff(call, &x)?).map(cut),
+            };
+            Ok(solved(call, inverse)?.into())
+        },
+    ),
     Builtin::new("lasso(X, y, λ)", "The minimiser of ½‖y − Xb‖² + λ‖b‖₁, for λ > 0", |call| {
         let (x, y, penalty) = (call.matrix(0)?, call.vector(1)?, call.positive(2)?);
         if y.rows() != x.rows() {
@@ -39,9 +48,9 @@ pub(super) const FUNCTIONS: &[Builtin] = &[
         Ok(coefficients.into())
     }),
     Builtin::new("svdvals(X)", "The singular values, descending", |call| Ok(singular_values(call)?.into())),
-    Builtin::new("rank(X)", "The number of singular values above the cut-off of lstsq", |call| {
+    Builtin::new("rank(X, [cutoff])", "The number of singular values that pinv keeps", |call| {
         let (x, values) = (call.matrix(0)?, singular_values(call)?);
-        let cutoff = x.rows().max(x.columns()) as f64 * f64::EPSILON;
+        let cutoff = cutoff(call, &x)?;
         Ok((values.iter().filter(|&&value| value > cutoff * values[0]).count() as f64).into())
     }),
     Builtin::new("opnorm(X)", "The largest singular value", |call| {
@@ -84,6 +93,14 @@ pub(super) const FUNCTIONS: &[Builtin] = &[
 fn charge(call: &mut Call, x: &Matrix, rate: f64) -> Result<(), Error> {
     let (entries, short_side) = (x.entries().len() as f64, x.rows().min(x.columns()) as f64);
     call.charge(500.0 + entries * rate * (short_side + 150.0))
+}
+
+/// The second argument, or else the usual cut-off.
+fn cutoff(call: &Call, x: &Matrix) -> Result<f64, Error> {
+    if call.count() == 1 {
+        return Ok(x.rows().max(x.columns()) as f64 * f64::EPSILON);
+    }
+    Some(call.scalar(1)?).filter(|cutoff| (0.0..f64::INFINITY).contains(cutoff)).ok_or_else(|| call.mismatch(1, "a cut-off of zero or more"))
 }
 
 pub(super) fn square(call: &Call) -> Result<Arc<Matrix>, Error> {

@@ -3,14 +3,16 @@
 mod analysis;
 mod arrays;
 mod linear_algebra;
+mod polynomials;
 mod scalar;
 
 use crate::Builtin;
 
-pub(crate) const GROUPS: [(&str, &[Builtin]); 5] = [
+pub(crate) const GROUPS: [(&str, &[Builtin]); 6] = [
     ("Entry by entry", scalar::FUNCTIONS),
     ("Build", arrays::BUILDERS),
     ("Reduce", arrays::REDUCTIONS),
     ("Linear algebra", linear_algebra::FUNCTIONS),
+    ("Polynomials", polynomials::FUNCTIONS),
     ("Analysis", analysis::FUNCTIONS),
 ];

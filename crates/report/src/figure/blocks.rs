@@ -14,21 +14,25 @@ pub(crate) fn blocks(claim: &ClaimRecord) -> Vec<Block> {
         let joins = |set: &&mut Vec<usize>| {
             let first = &claim.statements[set[0]];
             let is_same = first.quantity == statement.quantity && first.statistic == statement.statistic;
-            let is_alike =
-                first.kind == statement.kind && first.along == statement.along && statement.kind.compares_with_theory();
-            is_alike && (is_same || claim.swept.len() <= 1 && set.len() < 5)
+            let is_alike = first.kind == statement.kind && first.along == statement.along;
+            let is_curve = statement.kind.compares_with_theory() || statement.kind == Kind::Shown;
+            // So do the rises and falls of one curve.
+            let is_trend = |statement: &Statement| matches!(statement.kind, Kind::Increasing | Kind::Decreasing);
+            is_alike && is_curve && (is_same || claim.swept.len() <= 1 && set.len() < 5)
+                || is_trend(first) && is_trend(statement) && is_same && first.along == statement.along
         };
         match sets.iter_mut().find(joins) {
             Some(set) => set.push(index),
             None => sets.push(vec![index]),
         }
     }
-    let groups = sets.into_iter().map(|set| Group::new(claim, set)).filter(|group| !group.checks.is_empty());
+    let groups = sets.into_iter().map(|set| Group::new(claim, set)).filter(|group| !group.checks.is_empty() || !group.readings.is_empty());
     let pictures = |group: Group| match group.first().kind {
         Kind::Equals | Kind::AtMost | Kind::AtLeast | Kind::Always => [Some(group.comparison()), group.ladder()],
         Kind::Peak if claim.statements.iter().any(|other| shows(other, group.first())) => {
             [Some(group.drop_from_peak()), None]
         }
+        Kind::Shown => [Some(group.heat_map().unwrap_or_else(|| group.medians())), None],
         _ => [Some(group.shape()), None],
     };
     groups.flat_map(pictures).flatten().collect()
@@ -39,7 +43,7 @@ fn shows(curve: &Statement, summit: &Statement) -> bool {
     curve.kind.compares_with_theory() && curve.quantity == summit.quantity && curve.along == summit.along
 }
 
-fn finite(low: f64, high: f64) -> Option<(f64, f64)> {
+pub(super) fn finite(low: f64, high: f64) -> Option<(f64, f64)> {
     (low.is_finite() && high.is_finite()).then_some((low, high))
 }
 
@@ -59,14 +63,15 @@ fn gap_panel(label: &str, band: (f64, f64), lines: Vec<Line>, marks: Vec<Mark>) 
         band: Some(band),
         lines,
         marks,
+        tiles: Vec::new(),
     }
 }
 
-fn value_panel(label: &str, lines: Vec<Line>, marks: Vec<Mark>, is_log: Option<bool>) -> Panel {
-    Panel { y: Axis::of_values(label, &marks, &lines, is_log), shows_values: true, band: None, lines, marks }
+pub(super) fn value_panel(label: &str, lines: Vec<Line>, marks: Vec<Mark>, is_log: Option<bool>) -> Panel {
+    Panel { y: Axis::of_values(label, &marks, &lines, is_log), shows_values: true, band: None, lines, marks, tiles: Vec::new() }
 }
 
-fn guide(series: usize, mut points: Vec<(f64, f64)>) -> Line {
+pub(super) fn guide(series: usize, mut points: Vec<(f64, f64)>) -> Line {
     points.sort_by(|left, right| left.0.total_cmp(&right.0));
     Line { series, stroke: Stroke::Guide, points }
 }
@@ -81,7 +86,7 @@ impl Group<'_> {
         self.along().and_then(|along| check.point.get(along).copied()).unwrap_or(series as f64)
     }
 
-    fn block(&self, panels: Vec<Panel>) -> Block {
+    pub(super) fn block(&self, panels: Vec<Panel>) -> Block {
         let (places, series): (Vec<f64>, _) = (panels[0].marks.iter().map(|mark| mark.x).collect(), self.series());
         let x = match self.along() {
             Some(along) if self.first().kind == Kind::Exponent => {
@@ -90,7 +95,7 @@ impl Group<'_> {
             Some(along) => Axis::of_places(self.claim.symbol(along), &places),
             None => Axis { ticks: Vec::new(), ..Axis::new("", [-0.5, series.len() as f64 - 0.5], false, 1.0) },
         };
-        Block { x, panels, series }
+        Block { x, panels, series, rivals: self.claim.rivals.iter().map(|rival| rival.name.clone()).collect() }
     }
 
     fn mark(&self, (series, check): (usize, &CheckRecord), x: f64, shown: impl Fn(f64) -> f64) -> Mark {
@@ -142,11 +147,15 @@ impl Group<'_> {
         let is_identity = self.first().kind == Kind::Always;
         let (mut lines, mut values, mut gaps) = (self.summits(), Vec::new(), Vec::new());
         for &statement in &self.statements {
-            for curve in &self.claim.statements[statement].curves {
+            let own = self.claim.statements[statement].curves.iter().map(|curve| (Stroke::Theory, curve));
+            let rivals = self.claim.rivals.iter().enumerate().flat_map(|(number, rival)| {
+                rival.curves.get(statement).into_iter().flatten().map(move |curve| (Stroke::Rival(number), curve))
+            });
+            for (stroke, curve) in own.chain(rivals) {
                 let points = curve.x.iter().zip(&curve.y).map(|(x, y)| (*x, y.unwrap_or(f64::NAN))).collect();
                 lines.extend(self.series_of(statement, &curve.point).map(|series| Line {
                     series,
-                    stroke: Stroke::Theory,
+                    stroke,
                     points,
                 }));
             }
@@ -227,7 +236,7 @@ impl Group<'_> {
         x.ticks.push((largest * stride.powf(1.3), "∞".into()));
         let mut panel = gap_panel("gap by size (%)", self.band(), lines, marks);
         panel.y = Axis::new(&panel.y.label, [0.06, 0.94].map(|share| panel.y.value(share)), false, 8.0);
-        Some(Block { x, panels: vec![panel], series: self.series() })
+        Some(Block { x, panels: vec![panel], series: self.series(), rivals: Vec::new() })
     }
 
     /// The values that were compared, and below them what the comparison found.
@@ -264,6 +273,7 @@ impl Group<'_> {
         let (label, band) = match kind {
             Kind::Pole => ("share below", (0.5, f64::INFINITY)),
             Kind::Exponent => ("exponent gap", (band.0 / 100.0, band.1 / 100.0)),
+            _ if self.checks.iter().any(|(_, check)| self.claim.kind(check) != kind) => ("rise or fall (%)", band),
             Kind::Increasing => ("rise (%)", band),
             Kind::Decreasing => ("fall (%)", band),
             _ => ("drop (%)", band),
@@ -284,6 +294,6 @@ impl Group<'_> {
         let (series, along) = (self.series(), self.claim.symbol(self.along().unwrap_or_default()));
         let x = Axis::new(&format!("{along} − predicted peak"), marks.iter().map(|mark| mark.x), false, 5.0);
         let panel = gap_panel("change from the peak (%)", (f64::NEG_INFINITY, 0.0), to_top, marks);
-        Block { x, panels: vec![panel], series }
+        Block { x, panels: vec![panel], series, rivals: Vec::new() }
     }
 }

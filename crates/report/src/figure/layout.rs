@@ -1,7 +1,7 @@
 //! Places everything on the page, in points from the top left. SVG and pgfplots both draw this.
 
 use super::series::MOST_LABELLED;
-use super::{Axis, Block, Line, Mark, Panel, Shape, Stroke, Width};
+use super::{Axis, Block, Line, Mark, Panel, Shape, Stroke, Tile, Width};
 
 pub(super) const FONT: f64 = 7.0;
 pub(super) const GREY: [u8; 3] = [128, 128, 128];
@@ -71,6 +71,8 @@ pub(super) struct Frame<'a> {
     /// Each line, cut into the stretches that lie inside.
     pub stretches: Vec<(&'a Line, Vec<(f64, f64)>)>,
     pub marks: Vec<PlacedMark<'a>>,
+    /// Each tile, with its corners.
+    pub tiles: Vec<(&'a Tile, [(f64, f64); 4])>,
 }
 
 pub(super) struct PlacedBlock<'a> {
@@ -141,6 +143,9 @@ impl<'a> Frame<'a> {
         let is_staggered = !panel.shows_values && panel.lines.is_empty() && !block.x.ticks.is_empty();
         let stride = if is_staggered { (2.0 / width).min(0.05 / block.series.len() as f64) } else { 0.0 };
         let cut = |line: &'a Line| stretches(line, &block.x, &panel.y).into_iter().map(move |stretch| (line, stretch));
+        let corners = |(x, y): (f64, f64)| {
+            [(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)].map(|(right, up)| (block.x.share(x + right), panel.y.share(y + up)))
+        };
         Self {
             panel,
             left,
@@ -152,6 +157,7 @@ impl<'a> Frame<'a> {
                 .map(|(low, high)| (panel.y.share(low).clamp(0.0, 1.0), panel.y.share(high).clamp(0.0, 1.0))),
             stretches: panel.lines.iter().flat_map(cut).collect(),
             marks: panel.marks.iter().map(|mark| place_mark(mark, block, &panel.y, stride)).collect(),
+            tiles: panel.tiles.iter().map(|tile| (tile, corners(tile.centre))).collect(),
         }
     }
 
@@ -183,11 +189,12 @@ fn legend_entries(block: &Block, frames: &[Frame]) -> Vec<(Swatch, String)> {
         (Swatch::Symbol(symbol), if series.label.is_empty() { "simulation".into() } else { series.label.clone() })
     };
     let mut entries: Vec<_> = named.map(entry).collect();
-    for (stroke, label) in [(Stroke::Theory, "theory"), (Stroke::Summit, "predicted peak")] {
+    let rivals = block.rivals.iter().enumerate().map(|(number, name)| (Stroke::Rival(number), name.as_str()));
+    for (stroke, label) in [(Stroke::Theory, "theory")].into_iter().chain(rivals).chain([(Stroke::Summit, "predicted peak")]) {
         let is_drawn = frames.iter().flat_map(|frame| &frame.stretches).any(|(line, _)| line.stroke == stroke);
         entries.extend(is_drawn.then(|| (Swatch::Stroke(stroke), label.into())));
     }
-    entries.push((Swatch::Band, "accepted".into()));
+    entries.extend(frames.iter().any(|frame| frame.band.is_some()).then(|| (Swatch::Band, "accepted".into())));
     for mark in frames.iter().flat_map(|frame| &frame.marks) {
         if let Some(oddity) = mark.oddity.filter(|oddity| entries.iter().all(|(_, label)| label != oddity)) {
             entries.push((Swatch::Symbol(Symbol { colour: GREY, ..mark.symbol }), oddity.into()));

@@ -6,6 +6,7 @@ mod layout;
 #[cfg(feature = "pdf")]
 mod pdf;
 mod pgfplots;
+mod readings;
 mod series;
 pub(crate) mod svg;
 
@@ -32,6 +33,8 @@ pub(crate) struct Block {
     pub x: Axis,
     pub panels: Vec<Panel>,
     pub series: Vec<Series>,
+    /// The names of the rival theories.
+    pub rivals: Vec<String>,
 }
 
 #[derive(Debug, Clone)]
@@ -63,6 +66,15 @@ pub(crate) struct Panel {
     pub band: Option<(f64, f64)>,
     pub lines: Vec<Line>,
     pub marks: Vec<Mark>,
+    pub tiles: Vec<Tile>,
+}
+
+/// A unit square of a heat map.
+#[derive(Debug, Clone)]
+pub(crate) struct Tile {
+    pub centre: (f64, f64),
+    pub colour: [u8; 3],
+    pub tip: String,
 }
 
 #[derive(Debug, Clone)]
@@ -76,6 +88,8 @@ pub(crate) struct Line {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Stroke {
     Theory,
+    /// The rival theory of this number.
+    Rival(usize),
     /// Only leads the eye from one estimate to the next.
     Guide,
     /// A vertical line at a predicted peak or pole.

@@ -31,6 +31,11 @@ fn symbol(symbol: Symbol) -> String {
 fn stroke(stroke: Stroke) -> &'static str {
     match stroke {
         Stroke::Theory => "line width=1pt",
+        Stroke::Rival(number) => [
+            "line width=0.7pt, dash pattern=on 5pt off 1.5pt",
+            "line width=0.7pt, densely dashdotted",
+            "line width=0.7pt, dash pattern=on 2pt off 1pt",
+        ][number % 3],
         Stroke::Guide => "line width=0.5pt, densely dotted",
         Stroke::Summit => "line width=0.7pt, densely dashed",
     }
@@ -86,6 +91,7 @@ fn frame(placed: &PlacedBlock, frame: &Frame, is_lowest: bool) -> String {
         axis_options('y', y, frame.height + 6.0, true),
     );
     text.extend(frame.band.map(|(low, high)| plot(BAND, &[(0.0, low), (1.0, low), (1.0, high), (0.0, high)])));
+    text.extend(frame.tiles.iter().map(|(tile, corners)| plot(&format!("{}, fill, line width=0.3pt", colour(tile.colour)), corners)));
     for (line, stretch) in &frame.stretches {
         text +=
             &plot(&format!("{}, {}", colour(placed.block.series[line.series].colour), stroke(line.stroke)), stretch);

@@ -1,6 +1,6 @@
 //! Sorts checks into series, and gives each a colour and a shape.
 
-use ddcheck_verdict::record::{CheckRecord, ClaimRecord, Point};
+use ddcheck_verdict::record::{CheckRecord, ClaimRecord, Point, Reading};
 
 use super::layout::text_width;
 use super::{Series, Shape};
@@ -14,9 +14,10 @@ pub(super) const MOST_LABELLED: usize = COLOURS.len();
 
 /// The values that a swept name takes where it is not on the horizontal axis, ascending.
 pub(crate) fn slider_values(claim: &ClaimRecord, name: &str) -> Vec<f64> {
-    let is_aside = |check: &&CheckRecord| claim.statements[check.statement].along.as_deref() != Some(name);
-    let mut values: Vec<f64> =
-        claim.checks.iter().filter(is_aside).filter_map(|check| check.point.get(name).copied()).collect();
+    let checks = claim.checks.iter().map(|check| (check.statement, &check.point));
+    let places = checks.chain(claim.readings.iter().map(|reading| (reading.statement, &reading.point)));
+    let aside = places.filter(|(statement, _)| claim.statements[*statement].along.as_deref() != Some(name));
+    let mut values: Vec<f64> = aside.filter_map(|(_, point)| point.get(name).copied()).collect();
     values.sort_by(f64::total_cmp);
     values.dedup();
     values
@@ -29,20 +30,25 @@ pub(super) struct Group<'a> {
     /// The name of the quantity, where a block has several, and the other swept names.
     keys: Vec<(Option<String>, Point)>,
     pub checks: Vec<(usize, &'a CheckRecord)>,
+    pub readings: Vec<(usize, &'a Reading)>,
 }
 
 impl<'a> Group<'a> {
     pub fn new(claim: &'a ClaimRecord, statements: Vec<usize>) -> Self {
-        let mut group = Self { claim, statements, keys: Vec::new(), checks: Vec::new() };
-        for check in &claim.checks {
-            if group.statements.contains(&check.statement) {
-                let key = group.key(check.statement, &check.point);
-                let series = group.keys.iter().position(|known| *known == key).unwrap_or(group.keys.len());
-                group.keys.extend((series == group.keys.len()).then_some(key));
-                group.checks.push((series, check));
-            }
-        }
+        let mut group = Self { claim, statements, keys: Vec::new(), checks: Vec::new(), readings: Vec::new() };
+        group.checks = claim.checks.iter().filter_map(|check| Some((group.admit(check.statement, &check.point)?, check))).collect();
+        group.readings = claim.readings.iter().filter_map(|reading| Some((group.admit(reading.statement, &reading.point)?, reading))).collect();
         group
+    }
+
+    /// The series of a point, which may be a new one, if its statement belongs here.
+    fn admit(&mut self, statement: usize, point: &Point) -> Option<usize> {
+        self.statements.contains(&statement).then(|| {
+            self.series_of(statement, point).unwrap_or_else(|| {
+                self.keys.push(self.key(statement, point));
+                self.keys.len() - 1
+            })
+        })
     }
 
     pub fn along(&self) -> Option<&'a str> {

@@ -44,6 +44,7 @@ fn symbol(symbol: Symbol, (x, y): (f64, f64)) -> Markup {
 fn line(stroke: Stroke, tint: [u8; 3], points: impl IntoIterator<Item = (f64, f64)>) -> Markup {
     let (width, dashes) = match stroke {
         Stroke::Theory => (1.0, None),
+        Stroke::Rival(number) => (0.7, Some(["5 1.5", "4 1.2 1 1.2", "2 1"][number % 3])),
         Stroke::Guide => (0.5, Some("1 1.5")),
         Stroke::Summit => (0.7, Some("3 2")),
     };
@@ -75,6 +76,11 @@ fn data(block: &Block, frame: &Frame, with_tips: bool) -> Markup {
             stretch.iter().map(|&point| frame.position(point)),
         )
         .0;
+    }
+    for (tile, corners) in &frame.tiles {
+        let (outline, fill) = (path(corners.map(|corner| frame.position(corner))) + "z", colour(tile.colour));
+        let drawn = html! { path d=(outline) fill=(fill) stroke=(fill) stroke-width="0.3" {} };
+        layers[0] += &html! { @if with_tips { g.mark data-tip=(tile.tip) { (drawn) } } @else { (drawn) } }.0;
     }
     for placed in &frame.marks {
         let (x, y) = frame.position(placed.at);

@@ -5,7 +5,7 @@ use std::f64::consts::{PI, TAU};
 use std::num::NonZeroUsize;
 use std::sync::OnceLock;
 
-use ddcheck_linalg::Matrix;
+use ddcheck_linalg::{Matrix, polynomials};
 use ddcheck_model::{Aliasing, Basis, Nodes};
 use gauss_quad::GaussLegendre;
 use rand::RngExt;
@@ -38,6 +38,12 @@ impl Design {
 
     fn build(&self, generator: &mut Generator) -> Matrix {
         let Self { rows, columns, .. } = *self;
+        let mut weighted = |basis: fn(&[f64], usize) -> Matrix, nodes| {
+            let (nodes, factors): (Vec<f64>, Vec<f64>) = weighted_nodes(nodes, rows, generator).into_iter().unzip();
+            let mut matrix = basis(&nodes, columns);
+            matrix.scale_rows(&factors);
+            matrix
+        };
         match self.basis {
             Basis::Gaussian => normal_matrix(generator, rows, columns),
             Basis::Cluster => cluster::correlations(rows, columns),
@@ -47,15 +53,9 @@ impl Design {
                 let (sine, cosine) = (TAU * turns as f64 / rows as f64).sin_cos();
                 if index % 2 == 1 { cosine + sine } else { cosine - sine }
             }),
-            Basis::Chebyshev(nodes) => {
-                let step =
-                    |degree, x: f64, last, earlier| if degree == 1.0 { x * last } else { 2.0 * x * last - earlier };
-                polynomials(&weighted_nodes(nodes, rows, generator), columns, step)
-            }
+            Basis::Chebyshev(nodes) => weighted(polynomials::chebyshev, nodes),
             Basis::Legendre(nodes) => {
-                let step =
-                    |k: f64, x: f64, last: f64, earlier: f64| ((2.0 * k - 1.0) * x * last - (k - 1.0) * earlier) / k;
-                let mut matrix = polynomials(&weighted_nodes(nodes, rows, generator), columns, step);
+                let mut matrix = weighted(polynomials::legendre, nodes);
                 matrix
                     .scale_columns(&(0..columns).map(|degree| (2.0 * degree as f64 + 1.0).sqrt()).collect::<Vec<_>>());
                 matrix
@@ -78,17 +78,4 @@ fn weighted_nodes(nodes: Nodes, count: usize, generator: &mut Generator) -> Vec<
         Nodes::Equispaced => unweighted(&|j, _| 2.0 * j / (count - 1).max(1) as f64 - 1.0),
         Nodes::Uniform => unweighted(&|_, generator| generator.random_range(-1.0..1.0)),
     }
-}
-
-/// Runs a three-term recurrence `step(degree, x, last, earlier)` at each node.
-fn polynomials(nodes: &[(f64, f64)], columns: usize, step: impl Fn(f64, f64, f64, f64) -> f64) -> Matrix {
-    let mut matrix = Matrix::zeros(nodes.len(), columns);
-    for (row, &(x, factor)) in nodes.iter().enumerate() {
-        let (mut last, mut earlier) = (factor, 0.0);
-        for degree in 0..columns {
-            matrix[(row, degree)] = last;
-            (last, earlier) = (step(degree as f64 + 1.0, x, last, earlier), last);
-        }
-    }
-    matrix
 }

@@ -65,7 +65,11 @@ impl Record {
             return Err(ReadError::Newer(format));
         }
         let record: Record = serde_json::from_str(text)?;
-        let dangles = |claim: &&ClaimRecord| claim.checks.iter().any(|check| check.statement >= claim.statements.len());
+        let dangles = |claim: &&ClaimRecord| {
+            let (checks, readings) = (claim.checks.iter(), claim.readings.iter());
+            let mut statements = checks.map(|check| check.statement).chain(readings.map(|reading| reading.statement));
+            statements.any(|statement| statement >= claim.statements.len())
+        };
         record.claims.iter().find(dangles).map_or(Ok(()), |claim| Err(ReadError::Inconsistent(claim.id.clone())))?;
         Ok(record)
     }
@@ -88,6 +92,9 @@ pub struct ClaimRecord {
     pub reason: Option<String>,
     /// Usual slips that would explain a refutation.
     pub hints: Vec<String>,
+    /// What the claim and its data tell a reader.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
     /// The relative tolerance.
     pub tolerance: f64,
     /// The chance that any interval misses.
@@ -112,6 +119,9 @@ pub struct ClaimRecord {
     pub statements: Vec<Statement>,
     /// Every check.
     pub checks: Vec<CheckRecord>,
+    /// Estimates that are shown and not judged.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub readings: Vec<Reading>,
     /// Other formulas, judged on the same samples.
     pub rivals: Vec<RivalRecord>,
 }
@@ -164,6 +174,8 @@ pub enum Kind {
     Exponent,
     /// It equals another value in every trial.
     Always,
+    /// Nothing: its median is only shown.
+    Shown,
 }
 
 /// One `[[check]]` or compared name, which gives a check at each point.
@@ -253,6 +265,26 @@ pub struct CheckRecord {
     pub rungs: Vec<RungRecord>,
 }
 
+/// The median of a shown quantity at one point.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Reading {
+    /// The position of its statement.
+    pub statement: usize,
+    /// Where it is taken.
+    pub point: Point,
+    /// The estimate.
+    #[serde(with = "real")]
+    pub estimate: f64,
+    /// The lower end of the simultaneous interval.
+    #[serde(with = "real")]
+    pub low: f64,
+    /// Its upper end.
+    #[serde(with = "real")]
+    pub high: f64,
+    /// The trials.
+    pub trials: u64,
+}
+
 /// One of two values that a check compares.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Side {
@@ -299,4 +331,7 @@ pub struct RivalRecord {
     pub verdict: Verdict,
     /// As for a claim.
     pub reason: Option<String>,
+    /// Its curves, for each statement.
+    #[serde(default)]
+    pub curves: Vec<Vec<Curve>>,
 }

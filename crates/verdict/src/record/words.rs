@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::{CheckRecord, ClaimRecord, Kind, Point};
-use crate::{Verdict, count, percent, significant};
+use crate::{Verdict, aligned, count, percent, significant};
 
 impl Kind {
     /// Whether the check sets a statistic against a formula's value.
@@ -117,10 +117,10 @@ impl ClaimRecord {
         };
         let named = if statistic == "mean" { quantity.clone() } else { format!("{statistic} of {quantity}") };
         match statement.kind {
-            Kind::Equals => named,
+            Kind::Equals | Kind::Shown => named,
             Kind::AtMost => format!("{named} (at most)"),
             Kind::AtLeast => format!("{named} (at least)"),
-            Kind::Increasing | Kind::Decreasing | Kind::Peak => format!("{quantity} minus that at {}", other()),
+            Kind::Increasing | Kind::Decreasing | Kind::Peak => format!("{named} minus that at {}", other()),
             Kind::Pole => format!("chance that {quantity} tops that at {}", other()),
             Kind::Exponent => format!("exponent of {quantity}"),
             Kind::Always => format!("largest discrepancy in {quantity}"),
@@ -210,7 +210,7 @@ impl ClaimRecord {
         let bound = match self.kind(check) {
             Kind::AtMost => "≤ ",
             Kind::AtLeast | Kind::Increasing | Kind::Decreasing | Kind::Peak | Kind::Pole => "≥ ",
-            Kind::Equals | Kind::Exponent | Kind::Always => "",
+            Kind::Equals | Kind::Exponent | Kind::Always | Kind::Shown => "",
         };
         [
             self.label(check),
@@ -231,16 +231,21 @@ impl ClaimRecord {
     /// The comparison table, in aligned plain text.
     pub fn table(&self, digits: usize) -> String {
         let rows = self.checks.iter().map(|check| self.row(check, digits));
-        let rows: Vec<[String; 8]> = std::iter::once(Self::HEADINGS.map(String::from)).chain(rows).collect();
-        let widths: [usize; 8] =
-            std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
-        let line = |row: &[String; 8]| {
-            let cell = |(column, (text, width)): (usize, (&String, usize))| {
-                if (2..7).contains(&column) { format!("  {text:>width$}") } else { format!("  {text:<width$}") }
-            };
-            row.iter().zip(widths).enumerate().map(cell).collect::<String>().trim_end().to_owned() + "\n"
-        };
-        rows.iter().map(line).collect()
+        let rows: Vec<_> = std::iter::once(Self::HEADINGS.map(String::from)).chain(rows).map(Vec::from).collect();
+        aligned(&rows, |column| (2..7).contains(&column))
+    }
+
+    /// The shown medians: a row of headings, and then one row for each point.
+    pub fn reading_rows(&self) -> Vec<Vec<String>> {
+        let shown = self.statements.iter().filter(|statement| statement.kind == Kind::Shown);
+        let headings = shown.map(|statement| format!("median {}", statement.quantity)).collect();
+        let mut rows = indexmap::IndexMap::<String, Vec<String>>::from([("point".into(), headings)]);
+        for reading in &self.readings {
+            // Below this, the error of a fit that interpolates is round-off.
+            let estimate = if reading.estimate.abs() < 1e-20 { 0.0 } else { reading.estimate };
+            rows.entry(self.describe(&reading.point)).or_default().push(significant(estimate, 3));
+        }
+        rows.into_iter().map(|(point, values)| [vec![point], values].concat()).collect()
     }
 
     /// The sentence, then any hints and the verdicts on rivals.
@@ -254,13 +259,16 @@ impl ClaimRecord {
         let floor = (floored > 0 && self.verdict == Verdict::Confirmed).then(|| {
             format!("Checks flagged `floor` predict so little that they are held only to an absolute gap: {floored} of them.")
         });
-        std::iter::once(self.sentence()).chain(floor).chain(hints).chain(rivals).collect()
+        std::iter::once(self.sentence()).chain(floor).chain(hints).chain(rivals).chain(self.notes.clone()).collect()
     }
 }
 
 impl fmt::Display for ClaimRecord {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         writeln!(formatter, "{}: {}", self.id, self.title)?;
+        if !self.readings.is_empty() {
+            writeln!(formatter, "{}", aligned(&self.reading_rows(), |column| column > 0))?;
+        }
         formatter.write_str(&self.table(5))?;
         self.remarks().iter().try_for_each(|remark| writeln!(formatter, "  {remark}"))
     }
