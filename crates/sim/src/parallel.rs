@@ -1,6 +1,7 @@
 //! Runs trials on all threads and folds them in a fixed order.
 
 use std::ops::Range;
+use std::sync::Once;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
 
@@ -76,6 +77,14 @@ impl Monitor {
     }
 }
 
+/// By default glibc hands a trial's matrices back to the system, and the page faults of the next
+/// trial then take a third of its time. Freeing one large block raises the limits for that, as
+/// mallopt(3) describes. The block is never touched, so it costs no memory.
+fn keep_freed_memory() {
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| drop(std::hint::black_box(Vec::<u8>::with_capacity(31 << 20))));
+}
+
 impl Simulation {
     /// Runs `trials` and hands the blocks to `fold` in order. The blocks depend on the range
     /// alone, so the number of threads changes no bit. Memory does not grow with the range.
@@ -87,6 +96,7 @@ impl Simulation {
         collector: &C,
         mut fold: impl FnMut(C::Block) -> Flow,
     ) -> Result<Flow, Error> {
+        keep_freed_memory();
         let (batches, cost) = (self.active(wanted), self.cost(wanted));
         let size = ((trials.end - trials.start) / BLOCKS).clamp(1, collector.largest_block());
         let glance = (WORK_PER_GLANCE / cost).clamp(1.0, size as f64) as u64;

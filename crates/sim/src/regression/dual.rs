@@ -68,14 +68,27 @@ impl Dual {
     }
 
     /// `None` if the kernel is too ill-conditioned for this route.
-    pub fn respond(&self, penalty: f64) -> Option<Response> {
+    pub fn respond(&self, penalty: f64, only_risks: bool) -> Option<Response> {
         let mut kernel = self.kernel.clone();
         kernel.add_to_diagonal(penalty);
         let inverse = Cholesky::if_conditioned(kernel, GRAM_LIMIT)?.0.inverse();
-        let spread = symmetric_product(inverse.view(), product(self.test.view(), inverse.view()).view());
+        let weighted = product(self.test.view(), inverse.view());
+        let mut risk = [0.0, inverse.inner(&weighted)];
+        if self.energy > 0.0 {
+            let spread = symmetric_product(inverse.view(), weighted.view());
+            risk[0] = self.energy - 2.0 * inverse.inner(&self.cross) + spread.inner(&self.labels);
+        }
+        if only_risks {
+            return Some(Response::of_risk(risk));
+        }
+        // The residuals are the penalty times the dual coefficients.
+        let dual_norm = [gram(inverse.view()).inner(&self.labels), inverse.inner(&inverse)];
+        let (samples, trace) = (inverse.rows() as f64, inverse.diagonal().sum::<f64>());
         Some(Response {
-            bias: self.energy - 2.0 * inverse.inner(&self.cross) + spread.inner(&self.labels),
-            overfit: spread.diagonal().sum(),
+            risk,
+            train_error: dual_norm.map(|norm| penalty * penalty * norm / samples),
+            squared_norm: [inverse.inner(&self.labels) - penalty * dual_norm[0], trace - penalty * dual_norm[1]],
+            gcv: dual_norm.map(|norm| samples * norm / (trace * trace)),
         })
     }
 

@@ -110,14 +110,14 @@ impl Examples {
         target: Target,
     ) -> Self {
         let (design, axes) = (sample.design, if target == Target::Drawn { 1 } else { directions.columns() });
-        let energies = [0.0, design.groups[0].energy].into_iter().chain(design.nonlinear_energy.iter().copied());
+        let energies = [design.groups[0].energy].into_iter().chain(design.nonlinear_energy.iter().copied());
         let amplitudes: Vec<f64> = energies.map(|energy| (energy / axes as f64).sqrt()).collect();
         let along_axes = |matrix: &Matrix| Matrix::from_view(matrix.view().subcols(0, axes));
         Self {
             features,
             moments: Moments::Full(expansion.moments(cosines(directions), scale * scale)),
-            labels: along_axes(&sample.standard).map(|coordinate| expansion.target(&amplitudes, coordinate)),
-            overlaps: along_axes(directions).map(|cosine| scale * expansion.overlap(&amplitudes, cosine)),
+            labels: expansion.target(&amplitudes, along_axes(&sample.standard)),
+            overlaps: expansion.overlap(&amplitudes, along_axes(directions), scale),
             energy: design.energy(),
         }
     }
@@ -130,10 +130,8 @@ impl Examples {
     /// `None` at a negative penalty, or if the solver fails.
     pub fn respond(&self, penalty: f64) -> Option<Response> {
         let operator = ridge_operator(self.features.view(), Some(penalty).filter(|penalty| *penalty >= 0.0)?).ok()?.matrix;
-        Some(Response {
-            bias: self.risk(&product(operator.view(), self.labels.view())),
-            overfit: operator.inner(&self.moments.times(operator.view())),
-        })
+        let bias = self.risk(&product(operator.view(), self.labels.view()));
+        Some(Response::of_risk([bias, operator.inner(&self.moments.times(operator.view()))]))
     }
 
     pub fn modes(&self, samples: usize) -> Result<Modes, Error> {

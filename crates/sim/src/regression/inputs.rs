@@ -90,7 +90,7 @@ impl<'a> Sample<'a> {
     }
 
     pub fn is_wide(&self) -> bool {
-        self.design.features() > self.design.samples
+        self.design.features() >= self.design.samples
     }
 
     /// A value for each column, from its group.
@@ -114,11 +114,20 @@ impl<'a> Sample<'a> {
         let eigenvalues = self.per_column(|group| group.eigenvalue);
         let signal = self.per_column(|group| group.energy / group.eigenvalue / group.count as f64);
         let (diagonal, squares): (Vec<f64>, _) = (inverse.diagonal().collect(), inverse.map(|entry| entry * entry));
-        let mut response = Response { bias: 0.0, overfit: 0.0 };
+        let (samples, trace) = (self.design.samples as f64, diagonal.iter().sum::<f64>());
+        let spare = samples - diagonal.len() as f64;
+        let [mut risk, mut squared_norm, mut residual] = [[0.0; 2], [0.0; 2], [0.0, spare]];
         for (column, eigenvalue) in eigenvalues.into_iter().enumerate() {
-            response.bias += eigenvalue * penalty * penalty * dot(squares.column(column), &signal);
-            response.overfit += eigenvalue * (diagonal[column] - penalty * squares.column(column).iter().sum::<f64>());
+            let (own, square) = (diagonal[column], squares.column(column).iter().sum::<f64>());
+            let spread = own - penalty * square;
+            risk[0] += eigenvalue * penalty * penalty * dot(squares.column(column), &signal);
+            risk[1] += eigenvalue * spread;
+            squared_norm[0] += signal[column] * (1.0 - penalty * (own + spread));
+            squared_norm[1] += spread;
+            residual[0] += penalty * penalty * signal[column] * spread;
+            residual[1] += penalty * penalty * square;
         }
-        Some(response)
+        let gcv = residual.map(|residual| samples * residual / (spare + penalty * trace).powi(2));
+        Some(Response { risk, train_error: residual.map(|residual| residual / samples), squared_norm, gcv })
     }
 }

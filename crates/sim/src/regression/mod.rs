@@ -26,26 +26,34 @@ use zonal::Expansion;
 /// The bits of risk, bias, variance and test error.
 const RISKS: u64 = 0b1111;
 /// Up to this many ridges, an inverse for each is cheaper than the eigenvectors.
-const FEW_RIDGES: usize = 3;
+const FEW_RIDGES: usize = 4;
 /// The test moments of a Gram matrix with a larger condition number lose too many digits.
 const GRAM_LIMIT: f64 = 1e6;
 
 /// The series of a design's activation or kernel, made on first use.
 type Series = Arc<OnceLock<Expansion>>;
 
-/// What a fit makes of labels without noise, and what unit noise adds to its risk.
+/// Each quantity of a fit as two parts: that of the clean labels, and what unit noise adds.
 #[derive(Debug, Clone, Copy)]
 struct Response {
-    bias: f64,
-    overfit: f64,
+    risk: [f64; 2],
+    train_error: [f64; 2],
+    squared_norm: [f64; 2],
+    gcv: [f64; 2],
 }
 
 impl Response {
+    fn of_risk(risk: [f64; 2]) -> Self {
+        Self { risk, train_error: [f64::NAN; 2], squared_norm: [f64::NAN; 2], gcv: [f64::NAN; 2] }
+    }
+
     /// The hidden part of the target is missed at a test point, and is noise to the fit.
-    fn quantities(self, model: &Regression, [train_error, squared_norm, gcv]: [f64; 3]) -> [f64; 7] {
-        let bias = self.bias.max(0.0) + model.hidden_energy * (1.0 + self.overfit);
-        let variance = model.noise_variance * self.overfit;
-        [bias + variance, bias, variance, bias + variance + model.noise_variance, train_error, squared_norm, gcv]
+    fn quantities(self, model: &Regression) -> [f64; 7] {
+        let Regression { noise_variance, hidden_energy, .. } = *model;
+        let total = |[clean, noisy]: [f64; 2]| clean + (noise_variance + hidden_energy) * noisy;
+        let bias = self.risk[0].max(0.0) + hidden_energy * (1.0 + self.risk[1]);
+        let (variance, [train_error, squared_norm, gcv]) = (noise_variance * self.risk[1], [self.train_error, self.squared_norm, self.gcv].map(total));
+        [bias + variance, bias, variance, bias + variance + noise_variance, train_error, squared_norm, gcv]
     }
 }
 
@@ -76,8 +84,9 @@ fn add_design(simulation: &mut Simulation, cells: Vec<(usize, Regression)>, seri
     ridges.sort_by(f64::total_cmp);
     ridges.dedup();
     let is_minimised = cells.iter().all(|(_, model)| model.estimator == Estimator::Minimiser);
-    let by_inverses = is_minimised && ridges.len() <= FEW_RIDGES && request.quantities & !RISKS == 0;
-    if by_inverses {
+    let (only_risks, has_gram_form) = (request.quantities & !RISKS == 0, matches!(design.map, FeatureMap::Identity | FeatureMap::Kernel(_)));
+    let by_inverses = is_minimised && ridges.len() <= FEW_RIDGES && (only_risks || has_gram_form);
+    if by_inverses && only_risks {
         simulation.available &= RISKS;
     }
     let (series, ridges) = (series.clone(), by_inverses.then_some(ridges));
@@ -134,9 +143,9 @@ impl<'a> Draw<'a> {
         self.examples.get_or_init(|| Examples::new(&self.sample, self.series, Target::Averaged))
     }
 
-    fn respond(&self, penalty: f64) -> Option<Response> {
+    fn respond(&self, penalty: f64, only_risks: bool) -> Option<Response> {
         match (&self.dual, &self.sample.design.map) {
-            (Some(dual), _) => dual.respond(penalty),
+            (Some(dual), _) => dual.respond(penalty, only_risks),
             (None, FeatureMap::Identity) => self.sample.respond_if_tall(penalty),
             (None, _) => self.examples().respond(penalty),
         }
@@ -171,10 +180,11 @@ impl Batch for Path {
         let draw = Draw::new(Sample::draw(design, stream, self.is_structured), &self.series);
         let mut left: Vec<_> = self.cells.iter().filter(|(cell, _)| wanted.includes(*cell)).collect();
         for &ridge in self.ridges.iter().flatten() {
-            let is_needed = left.iter().any(|(_, model)| model.ridge == ridge);
-            if let Some(response) = is_needed.then(|| draw.respond(ridge * design.samples as f64)).flatten() {
+            let asked = left.iter().filter(|(_, model)| model.ridge == ridge).fold(0, |asked, (cell, _)| asked | wanted.of(*cell));
+            let respond = || draw.respond(ridge * design.samples as f64, asked & !RISKS == 0);
+            if let Some(response) = (asked != 0).then(respond).flatten() {
                 for (cell, model) in left.extract_if(.., |(_, model)| model.ridge == ridge) {
-                    rows.set(*cell, (response.quantities(model, [f64::NAN; 3]), GRAM_LIMIT));
+                    rows.set(*cell, (response.quantities(model), GRAM_LIMIT));
                 }
             }
         }

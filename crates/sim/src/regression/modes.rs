@@ -70,24 +70,31 @@ impl Modes {
 
     pub fn measure(&self, model: &Regression) -> Result<[f64; 7], Failure> {
         let (remainders, gains): (Vec<f64>, Vec<f64>) = self.eigenvalues.iter().map(|&value| filter(model, value)).unzip();
-        let ([test, labels, cross], noise) = (&self.diagonals, model.noise_variance + model.hidden_energy);
+        let [test, labels, cross] = &self.diagonals;
         let (samples, spare) = (self.samples as f64, (self.samples - gains.len()) as f64);
-        let mut response = Response { bias: self.energy - 2.0 * dot(&gains, cross), overfit: 0.0 };
-        let (mut residual, mut dual_norm, mut squared_norm) = (self.unfitted + spare * noise, 0.0, 0.0);
-        for (mode, gain) in gains.iter().enumerate() {
-            response.bias += gain * dot(self.coupling.column(mode), &gains);
-            response.overfit += gain * gain * test[mode];
-            residual += remainders[mode].powi(2) * (labels[mode] + noise);
-            dual_norm += gain * gain * (labels[mode] + noise);
-            squared_norm += gain * gain * (labels[mode] + noise) * self.eigenvalues[mode];
-        }
-        let gcv = if self.has_full_rank() && model.estimator == Estimator::Minimiser {
-            samples * dual_norm / gains.iter().sum::<f64>().powi(2)
-        } else {
-            samples * residual / (spare + remainders.iter().sum::<f64>()).powi(2)
+        let of_labels = |weight: &dyn Fn(usize) -> f64| {
+            (0..gains.len()).fold([0.0; 2], |[clean, noisy], mode| [clean + weight(mode) * labels[mode], noisy + weight(mode)])
         };
-        let quantities = response.quantities(model, [residual / samples, squared_norm, gcv]);
-        require_sharp(self.blur * dual_norm, quantities[0], self.energy).map(|()| quantities)
+        let (dual_norm, left) = (of_labels(&|mode| gains[mode].powi(2)), of_labels(&|mode| remainders[mode].powi(2)));
+        let residual = [self.unfitted + left[0], spare + left[1]];
+        let mut risk = [self.energy - 2.0 * dot(&gains, cross), 0.0];
+        for (mode, gain) in gains.iter().enumerate() {
+            risk[0] += gain * dot(self.coupling.column(mode), &gains);
+            risk[1] += gain * gain * test[mode];
+        }
+        // Where the fit can interpolate, the ridge cancels from GCV and may be zero.
+        let (squares, freedom) = match self.has_full_rank() && model.estimator == Estimator::Minimiser {
+            true => (dual_norm, gains.iter().sum::<f64>()),
+            false => (residual, spare + remainders.iter().sum::<f64>()),
+        };
+        let response = Response {
+            risk,
+            train_error: residual.map(|residual| residual / samples),
+            squared_norm: of_labels(&|mode| gains[mode].powi(2) * self.eigenvalues[mode]),
+            gcv: squares.map(|squares| samples * squares / (freedom * freedom)),
+        };
+        let (quantities, noise) = (response.quantities(model), model.noise_variance + model.hidden_energy);
+        require_sharp(self.blur * (dual_norm[0] + noise * dual_norm[1]), quantities[0], self.energy).map(|()| quantities)
     }
 }
 

@@ -160,15 +160,23 @@ impl Expansion {
         cosines.map_symmetric(|cosine| kernel.at(cosine))
     }
 
-    /// The target Σ amplitudeₗ·Zₗ(t).
-    pub fn target(&self, amplitudes: &[f64], t: f64) -> f64 {
-        amplitudes.iter().zip(self.polynomials.orthonormal(t)).map(|(amplitude, z)| amplitude * z).sum()
+    /// The target Σ amplitudeₗ·Zₗ(t), from degree 1 on, at each coordinate t.
+    pub fn target(&self, amplitudes: &[f64], coordinates: Matrix) -> Matrix {
+        series(amplitudes, coordinates, |t| self.polynomials.orthonormal(t))
     }
 
-    /// E ψ(w·x) times that target, whose direction has this cosine with w.
-    pub fn overlap(&self, amplitudes: &[f64], cosine: f64) -> f64 {
-        let terms = amplitudes.iter().zip(&self.coefficients).zip(self.polynomials.zonal(cosine));
-        terms.map(|((amplitude, coefficient), p)| amplitude * coefficient * p).sum()
+    /// E ψ(w·x) times that target, for each cosine between w and the target's direction.
+    pub fn overlap(&self, amplitudes: &[f64], cosines: Matrix, factor: f64) -> Matrix {
+        let terms = amplitudes.iter().zip(&self.coefficients[1..]).map(|(amplitude, own)| factor * amplitude * own);
+        series(&terms.collect::<Vec<_>>(), cosines, |cosine| self.polynomials.zonal(cosine))
+    }
+}
+
+/// In both families the polynomial of degree 1 is the argument itself.
+fn series<P: Iterator<Item = f64>>(terms: &[f64], arguments: Matrix, polynomials: impl Fn(f64) -> P) -> Matrix {
+    match *terms {
+        [slope] => arguments.map(|x| slope * x),
+        _ => arguments.map(|x| terms.iter().zip(polynomials(x).skip(1)).map(|(term, value)| term * value).sum()),
     }
 }
 
