@@ -59,6 +59,6 @@ pub use explore::{Exploration, Study, Sweep};
 pub use harness::{claim_files, test_folder};
 pub use numerics::{least_squares, normal_matrix, normal_vector};
 pub use point::Point;
-pub use run::Options;
+pub use run::{Complexity, ComplexityQuery, Options};
 /// The versions that closures must use.
 pub use {nalgebra, rand, rand_distr};

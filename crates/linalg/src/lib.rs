@@ -8,9 +8,11 @@ mod cholesky;
 mod lanczos;
 mod lasso;
 mod least_squares;
+mod margin;
 mod matrix;
 pub mod polynomials;
 mod product;
+pub mod single;
 mod spectral;
 mod square;
 
@@ -18,10 +20,18 @@ pub use cholesky::Cholesky;
 pub use lanczos::top_eigenvalue;
 pub use lasso::lasso;
 pub use least_squares::{Solution, least_squares, ridge_operator};
+pub use margin::max_margin;
 pub use matrix::{Matrix, View, dot, sum_of_squares};
 pub use product::{add_gram, apply, gram, product, product_into, small_gram, symmetric_product};
 pub use spectral::{Svd, singular_values, spectral_norm, symmetric_eigen, symmetric_eigenvalues};
 pub use square::{log_determinant, solve, solve_lower};
+
+/// Runs a loop with the widest vector instructions of this processor. Only code that is inlined
+/// into `work` gains.
+#[inline(always)]
+pub fn vectorised<T>(work: impl FnOnce() -> T) -> T {
+    pulp::Arch::new().dispatch(work)
+}
 
 /// Why a factorisation gave no answer.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]

@@ -108,7 +108,8 @@ impl Matrix {
 
     /// The column of the largest entry in each row; of equal ones, the first.
     pub fn row_argmax(&self) -> Vec<usize> {
-        let larger = |row, best: usize, column: usize| if self[(row, column)] > self[(row, best)] { column } else { best };
+        let larger =
+            |row, best: usize, column: usize| if self[(row, column)] > self[(row, best)] { column } else { best };
         (0..self.rows).map(|row| (1..self.columns).fold(0, |best, column| larger(row, best, column))).collect()
     }
 

@@ -50,16 +50,6 @@ pub fn add_gram(symmetric: &mut Matrix, x: View, factor: f64) {
 
 fn add_symmetric(symmetric: &mut Matrix, left: View, right: View, factor: f64) {
     let target = symmetric.view_mut();
-    triangular::matmul(
-        target,
-        TriangularLower,
-        Accum::Add,
-        left,
-        Rectangular,
-        right,
-        Rectangular,
-        factor,
-        Par::Seq,
-    );
+    triangular::matmul(target, TriangularLower, Accum::Add, left, Rectangular, right, Rectangular, factor, Par::Seq);
     symmetric.mirror_lower();
 }

@@ -5,7 +5,9 @@ mod denoising;
 mod family;
 mod function;
 mod linear;
+mod logistic;
 mod mixture;
+mod network;
 mod regression;
 mod table;
 
@@ -14,12 +16,23 @@ pub use denoising::Denoising;
 pub use family::{Fallback, Family, Invalid, Key, Kind, Setting};
 pub use function::Function;
 pub use linear::Linear;
+pub use logistic::Logistic;
 pub use mixture::Mixture;
+pub use network::{Network, Training, WINDOW};
 pub use regression::{Design, Estimator, FeatureMap, Group, Inputs, Regression};
 pub use table::Table;
 
 /// Every built-in model, as a claim file names it.
-pub const FAMILIES: [&Family; 6] = [&linear::FAMILY, &regression::FAMILY, &table::FAMILY, &mixture::FAMILY, &denoising::FAMILY, &aliasing::FAMILY];
+pub const FAMILIES: [&Family; 8] = [
+    &linear::FAMILY,
+    &regression::FAMILY,
+    &table::FAMILY,
+    &logistic::FAMILY,
+    &network::FAMILY,
+    &mixture::FAMILY,
+    &denoising::FAMILY,
+    &aliasing::FAMILY,
+];
 
 /// One model at one size.
 #[derive(Debug, Clone, PartialEq)]
@@ -30,6 +43,10 @@ pub enum Model {
     Regression(Regression),
     /// Regression on rows drawn from a table.
     Table(Table),
+    /// Classification of Gaussian inputs.
+    Logistic(Logistic),
+    /// A trained network.
+    Network(Network),
     /// Regression on a mixture of a cloud and a line.
     Mixture(Mixture),
     /// Ridge denoising of a rank-one signal.
@@ -44,7 +61,7 @@ impl Model {
         match self {
             Model::Linear(model) => model.tail_index(quantity),
             Model::Regression(model) => model.tail_index(quantity),
-            Model::Table(_) => None,
+            Model::Table(_) | Model::Logistic(_) | Model::Network(_) => None,
             Model::Mixture(model) => model.tail_index(quantity),
             Model::Denoising(model) => model.tail_index(quantity),
             Model::Aliasing(model) => model.tail_index(quantity),

@@ -45,13 +45,21 @@ pub(crate) const FAMILY: Family = Family {
             "with an activation or kernel: the variances of the parts of f of degree 2, 3, … along the direction of β",
         ),
         Key::amount("noise_variance", 1.0, "σ²"),
-        Key::optional("width", Kind::Size(1), "p. Without an activation, the features are Sx for a p × d matrix S of N(0, 1/p)"),
+        Key::optional(
+            "width",
+            Kind::Size(1),
+            "p. Without an activation, the features are Sx for a p × d matrix S of N(0, 1/p)",
+        ),
         Key::optional(
             "activation",
             Kind::Function("z"),
             "ψ, as a name such as `\"relu\"` or an expression in z. The features are ψ(wⱼ·x)/√p for p uniform unit vectors",
         ),
-        Key::optional("kernel", Kind::Function("rho"), "an expression in rho = x·x′/d, for kernel regression on the sphere"),
+        Key::optional(
+            "kernel",
+            Kind::Function("rho"),
+            "an expression in rho = x·x′/d, for kernel regression on the sphere",
+        ),
         Key::new("ridge", Kind::Real, Fallback::Number(0.0), "λ in ‖y − Φw‖²/n + λ‖w‖²; it may be negative"),
         Key::optional("time", Kind::Amount, "stops gradient flow on half that loss at this time"),
         Key::optional("steps", Kind::Size(0), "takes this many steps of gradient descent on half that loss"),
@@ -193,7 +201,9 @@ fn groups(settings: &Settings) -> Result<Vec<Group>, Invalid> {
 fn inputs(settings: &Settings) -> Result<Inputs, Invalid> {
     match (settings.size("inputs"), settings.optional("degrees_of_freedom")) {
         (law @ 0..3, None) => Ok([Inputs::Gaussian, Inputs::Sphere, Inputs::Rademacher][law]),
-        (0..3, Some(_)) => Err(Invalid::new("degrees_of_freedom", "goes with the inputs \"student\" and \"elliptical\"")),
+        (0..3, Some(_)) => {
+            Err(Invalid::new("degrees_of_freedom", "goes with the inputs \"student\" and \"elliptical\""))
+        }
         (law, Some(freedom)) if freedom > 2.0 => Ok([Inputs::Student(freedom), Inputs::Elliptical(freedom)][law - 3]),
         _ => Err(Invalid::new("degrees_of_freedom", "must be given, and above 2, for these inputs to have a variance")),
     }
@@ -254,7 +264,8 @@ impl Design {
 
     /// The test error of a nonlinear map is known only where the inputs' law ignores rotations.
     fn check_nonlinear(&self) -> Result<(), Invalid> {
-        let refuse = |key, need: &str| Err(Invalid::new(key, format!("{need}; a simulation `program` has no such limit")));
+        let refuse =
+            |key, need: &str| Err(Invalid::new(key, format!("{need}; a simulation `program` has no such limit")));
         match (&self.map, self.inputs) {
             (FeatureMap::Identity | FeatureMap::Projection(_), _) if self.nonlinear_energy.is_empty() => Ok(()),
             (FeatureMap::Identity | FeatureMap::Projection(_), _) => {

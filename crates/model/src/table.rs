@@ -16,7 +16,12 @@ pub(crate) const FAMILY: Family = Family {
         Key::size("samples", 1, "n, the rows to train on"),
         Key::optional("features", Kind::Size(1), "p, the columns to use; all of them if left out"),
         Key::choice("columns", &["first", "random"], "which p columns those are"),
-        Key::new("noise_columns", Kind::Size(0), Fallback::Number(0.0), "columns of N(0, 1) that follow the table's own"),
+        Key::new(
+            "noise_columns",
+            Kind::Size(0),
+            Fallback::Number(0.0),
+            "columns of N(0, 1) that follow the table's own",
+        ),
         Key::amount("ridge", 0.0, "λ in ‖y − Xw‖²/n + λ‖w‖²; 0 gives the minimum-norm fit"),
         Key::choice("intercept", &["no", "yes"], "centres columns and labels on the training rows"),
     ],
@@ -78,7 +83,10 @@ fn assemble(settings: &Settings) -> Result<Model, Invalid> {
         return Err(Invalid::new("labels", "must be a vector"));
     }
     if samples >= inputs.rows() {
-        return Err(Invalid::new("samples", format!("is {samples}, which leaves none of the {} rows to test on", inputs.rows())));
+        return Err(Invalid::new(
+            "samples",
+            format!("is {samples}, which leaves none of the {} rows to test on", inputs.rows()),
+        ));
     }
     if features > columns {
         return Err(Invalid::new("features", format!("is {features}, but there are only {columns} columns")));

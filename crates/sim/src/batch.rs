@@ -3,6 +3,8 @@
 //! A cell is one model at one point and size. Costs are in nominal nanoseconds: they follow from
 //! the operations and never from a clock, so that a seed fixes what a budget buys.
 
+use std::sync::Arc;
+
 use ddcheck_lang::{ErrorKind, Frame, MAX_ENTRIES};
 use ddcheck_linalg::Matrix;
 
@@ -142,6 +144,11 @@ pub(crate) fn alone<const N: usize>(
     }
 
     Box::new(Alone(cell, cost, run))
+}
+
+/// Whether two tables are equal, which is quick when they are one.
+pub(crate) fn same(left: &Arc<Matrix>, right: &Arc<Matrix>) -> bool {
+    Arc::ptr_eq(left, right) || left == right
 }
 
 /// Sorts cells into sets whose models are `alike`, keeping their order.

@@ -26,7 +26,8 @@ pub const DRAWS: &[Builtin] = &[
         drawn(call, 1, 15.0, |generator, entries| entries.fill_with(|| generator.sample(law)))
     }),
     Builtin::new("binomial(k, p, [n], [d])", "Likewise, the successes in k attempts of chance p", |call| {
-        let law = Binomial::new(call.size(0)? as u64, call.scalar(1)?).map_err(|_| call.mismatch(1, "a chance from 0 to 1"))?;
+        let law = Binomial::new(call.size(0)? as u64, call.scalar(1)?)
+            .map_err(|_| call.mismatch(1, "a chance from 0 to 1"))?;
         drawn(call, 2, 30.0, |generator, entries| entries.fill_with(|| generator.sample(law) as f64))
     }),
     Builtin::new("sphere(d)", "A uniform vector of norm 1", sphere),

@@ -6,7 +6,9 @@ use ddcheck_lang::Error;
 use ddcheck_model::Model;
 
 use crate::batch::{Batch, Failure, Scratch};
-use crate::{Engine, Request, Rows, Stream, Wanted, aliasing, denoising, linear, mixture, regression, table};
+use crate::{
+    Engine, Request, Rows, Stream, Wanted, aliasing, denoising, linear, logistic, mixture, network, regression, table,
+};
 
 /// One simulation at several points, each a *cell*. All cells of a trial draw from the same
 /// stream, so that differences between neighbours have little noise.
@@ -26,13 +28,16 @@ impl Simulation {
     /// Built-in models of one family, which has this many quantities. A `None` is never wanted.
     pub fn of_models(models: &[Option<Model>], quantities: usize, request: Request) -> Self {
         let mut simulation = Self::empty(models.len(), quantities);
-        let (mut isotropic, mut composed, mut tables, mut designs) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let (mut isotropic, mut composed, mut tables, mut networks, mut designs) =
+            <(Vec<_>, Vec<_>, Vec<_>, Vec<_>, Vec<_>)>::default();
         for (cell, model) in models.iter().enumerate() {
             match model.clone() {
                 Some(Model::Linear(model)) => isotropic.push((cell, model)),
                 Some(Model::Regression(model)) => composed.push((cell, model)),
                 Some(Model::Table(model)) => tables.push((cell, model)),
                 Some(Model::Aliasing(model)) => designs.push((cell, model)),
+                Some(Model::Network(model)) => networks.push((cell, model)),
+                Some(Model::Logistic(model)) => simulation.add(logistic::batch(cell, model)),
                 Some(Model::Mixture(model)) => simulation.add(mixture::batch(cell, model, request)),
                 Some(Model::Denoising(model)) => simulation.add(denoising::batch(cell, model, request)),
                 None => {}
@@ -41,6 +46,7 @@ impl Simulation {
         linear::add_batches(&mut simulation, isotropic, request);
         regression::add_batches(&mut simulation, composed, request);
         table::add_batches(&mut simulation, tables, request);
+        network::add_batches(&mut simulation, networks);
         aliasing::add_batches(&mut simulation, designs, request);
         simulation
     }

@@ -6,7 +6,7 @@ use ddcheck_linalg::{Matrix, Svd, apply, dot, gram, sum_of_squares};
 use ddcheck_model::Table;
 use rand::RngExt;
 
-use crate::batch::{Batch, Failure, Scratch, dense_cost, sets};
+use crate::batch::{Batch, Failure, Scratch, dense_cost, same, sets};
 use crate::stream::normal_matrix;
 use crate::{Engine, Generator, Request, Rows, Simulation, Stream, Wanted};
 
@@ -15,8 +15,8 @@ const ABSOLUTE_ERROR: u64 = 0b10;
 const LEAST_SHARE: f64 = 1e-7;
 
 pub(crate) fn add_batches(simulation: &mut Simulation, cells: Vec<(usize, Table)>, request: Request) {
-    let same = |left: &Arc<Matrix>, right: &Arc<Matrix>| Arc::ptr_eq(left, right) || left == right;
-    let shape = |model: &Table| (model.samples, model.features, model.random_columns, model.noise_columns, model.intercept);
+    let shape =
+        |model: &Table| (model.samples, model.features, model.random_columns, model.noise_columns, model.intercept);
     for cells in sets(cells, |left, right| same(&left.inputs, &right.inputs) && same(&left.labels, &right.labels)) {
         let moments = Arc::new(OnceLock::new());
         for cells in sets(cells, |left, right| shape(left) == shape(right)) {
@@ -26,7 +26,8 @@ pub(crate) fn add_batches(simulation: &mut Simulation, cells: Vec<(usize, Table)
             if engine == Engine::Dense {
                 simulation.available &= !ABSOLUTE_ERROR;
             }
-            simulation.add((engine, Box::new(Path { cells, moments: (engine == Engine::Dense).then(|| moments.clone()) })));
+            simulation
+                .add((engine, Box::new(Path { cells, moments: (engine == Engine::Dense).then(|| moments.clone()) })));
         }
     }
 }
@@ -137,11 +138,14 @@ impl Batch for Path {
             },
             noise: normal_matrix(&mut stream.child(2).generator(), size, model.noise_columns),
         };
-        let (columns, means): (Vec<_>, Vec<f64>) = split.columns.iter().map(|&column| split.centred(split.column(column))).unzip();
+        let (columns, means): (Vec<_>, Vec<f64>) =
+            split.columns.iter().map(|&column| split.centred(split.column(column))).unzip();
         let (labels, mean_label) = split.centred(model.labels.entries());
         let svd = Svd::quick(Matrix::new(samples, model.features, columns.concat()).view())?;
-        let (coordinates, squares) = (apply(svd.left.view().transpose(), &labels), svd.left.clone().map(|entry| entry * entry));
-        let (projected, leverages) = (apply(svd.left.view(), &coordinates), apply(squares.view(), &vec![1.0; coordinates.len()]));
+        let (coordinates, squares) =
+            (apply(svd.left.view().transpose(), &labels), svd.left.clone().map(|entry| entry * entry));
+        let (projected, leverages) =
+            (apply(svd.left.view(), &coordinates), apply(squares.view(), &vec![1.0; coordinates.len()]));
         let (interpolates, own_leverage) =
             (svd.values.len() + usize::from(model.intercept) >= samples, f64::from(model.intercept) / samples as f64);
 
@@ -159,10 +163,13 @@ impl Batch for Path {
             }
             let train = sum_of_squares(&residuals) * if interpolates { penalty * penalty } else { 1.0 };
             let (intercept, tested) = (mean_label - dot(&means, &weights), (size - samples) as f64);
-            let quick = self.moments.as_ref().and_then(|moments| split.quick_test_error(moments, &weights, intercept, train));
-            let [squared, absolute] = quick.map_or_else(|| split.test_errors(&weights, intercept), |squared| [squared, f64::NAN]);
+            let quick =
+                self.moments.as_ref().and_then(|moments| split.quick_test_error(moments, &weights, intercept, train));
+            let [squared, absolute] =
+                quick.map_or_else(|| split.test_errors(&weights, intercept), |squared| [squared, f64::NAN]);
             let [gcv, left_out] = cross_validation(&residuals, &spare);
-            let quantities = [squared / tested, absolute / tested, train / samples as f64, sum_of_squares(&weights), gcv, left_out];
+            let quantities =
+                [squared / tested, absolute / tested, train / samples as f64, sum_of_squares(&weights), gcv, left_out];
             rows.set(*cell, (quantities, svd.condition().powi(2)));
         }
         Ok(())

@@ -51,7 +51,11 @@ impl Columns {
         }
         let file = NpyFile::new(source)?;
         let (&[rows, width], DType::Plain(kind)) = (file.shape(), file.dtype()) else {
-            return Err(Error::Array(format!("it has the shape {:?} and the type {}", file.shape(), file.dtype().descr())));
+            return Err(Error::Array(format!(
+                "it has the shape {:?} and the type {}",
+                file.shape(),
+                file.dtype().descr()
+            )));
         };
         if rows.max(1).saturating_mul(width.max(1)) > MAX_CELLS as u64 || width > 1 << 20 {
             return Err(Error::TooLarge);

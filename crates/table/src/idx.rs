@@ -21,7 +21,8 @@ impl Idx {
     /// first byte decides.
     pub fn read<'a>(mut source: impl BufRead + 'a) -> Result<Self, Error> {
         let is_packed = source.fill_buf()?.first() == Some(&0x1f);
-        let mut source: Box<dyn Read> = if is_packed { Box::new(MultiGzDecoder::new(source)) } else { Box::new(source) };
+        let mut source: Box<dyn Read> =
+            if is_packed { Box::new(MultiGzDecoder::new(source)) } else { Box::new(source) };
         let mut word = || {
             let mut word = [0; 4];
             source.read_exact(&mut word).map(|()| word).map_err(|_| Error::Idx("its header is cut short or damaged"))
@@ -32,6 +33,10 @@ impl Idx {
         let length = shape.iter().try_fold(1_usize, |length, size| length.checked_mul(*size));
         let (length, mut bytes) = (length.filter(|length| *length <= MAX_CELLS).ok_or(Error::TooLarge)?, Vec::new());
         source.take(length as u64 + 1).read_to_end(&mut bytes)?;
-        if bytes.len() == length && length > 0 { Ok(Self { shape, bytes }) } else { Err(Error::Idx("its length does not match its header")) }
+        if bytes.len() == length && length > 0 {
+            Ok(Self { shape, bytes })
+        } else {
+            Err(Error::Idx("its length does not match its header"))
+        }
     }
 }

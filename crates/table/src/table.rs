@@ -6,9 +6,9 @@ use csv::{ByteRecord, Reader};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::columns::MAX_CELLS;
-use crate::{Column, Columns, Error};
 use crate::layout::{Layout, filled_width, headings, loosely, next_record, reader};
 use crate::number::Marks;
+use crate::{Column, Columns, Error};
 
 /// The header must begin within this many bytes.
 const BEGINNING: u64 = 1 << 18;
@@ -93,7 +93,8 @@ impl<'a> Table<'a> {
         let column = |name: &String| Column { name: name.clone(), ..Column::default() };
         let (mut columns, mut lines): (Vec<Column>, _) = (self.names().iter().map(column).collect(), Vec::new());
         while let Some(line) = self.advance()? {
-            let may_be_header = self.record[self.record.len() - 1].trim_ascii() == columns[columns.len() - 1].name.as_bytes();
+            let may_be_header =
+                self.record[self.record.len() - 1].trim_ascii() == columns[columns.len() - 1].name.as_bytes();
             if may_be_header && headings(&self.record) == self.layout.names {
                 continue;
             }

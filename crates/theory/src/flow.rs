@@ -90,7 +90,8 @@ impl Flow<'_> {
             bias += (weight * self.sum(|group| group.energy * both(group)) / (1.0 - feedback)).re;
         }
         let overfit = |node: &Node| (node.kappa / node.place - 1.0) / node.place;
-        Ok(bias + self.noise_variance * (2.0 * self.invert(self.time, overfit)? - self.invert(2.0 * self.time, overfit)?))
+        Ok(bias
+            + self.noise_variance * (2.0 * self.invert(self.time, overfit)? - self.invert(2.0 * self.time, overfit)?))
     }
 
     /// The mean squared residual.

@@ -172,14 +172,18 @@ fn effective_ridge(call: &mut Call) -> Result<Value, Error> {
         return Err(call.mismatch(0, "finite eigenvalues of zero or more"));
     }
     call.charge(150.0 * eigenvalues.len() as f64)?;
-    let groups: &Vec<Group> = &eigenvalues.iter().map(|&eigenvalue| Group { eigenvalue, count: 1.0, energy: 0.0 }).collect();
+    let groups: &Vec<Group> =
+        &eigenvalues.iter().map(|&eigenvalue| Group { eigenvalue, count: 1.0, energy: 0.0 }).collect();
     let problem = Problem { groups, tail: 0.0, samples, width: f64::INFINITY, ridge, noise_variance: 0.0 };
     solved(call, problem.predict().map(|fit| fit.effective_ridge))
 }
 
 fn flow(call: &mut Call, pick: fn(Flow) -> Result<f64, Unsolvable>) -> Result<Value, Error> {
     let groups = &groups(call, 2e4)?;
-    solved(call, pick(Flow { groups, samples: call.positive(1)?, time: amount(call, 2)?, noise_variance: amount(call, 3)? }))
+    solved(
+        call,
+        pick(Flow { groups, samples: call.positive(1)?, time: amount(call, 2)?, noise_variance: amount(call, 3)? }),
+    )
 }
 
 fn sphere_sizes(call: &mut Call, first: usize) -> Result<(f64, usize), Error> {
@@ -195,7 +199,11 @@ fn sphere_sizes(call: &mut Call, first: usize) -> Result<(f64, usize), Error> {
 }
 
 /// `passes` is the solver's cost in Gram matrices of the table.
-fn table(call: &mut Call, passes: f64, predict: fn(&Table, f64, f64) -> Result<f64, Unsolvable>) -> Result<Value, Error> {
+fn table(
+    call: &mut Call,
+    passes: f64,
+    predict: fn(&Table, f64, f64) -> Result<f64, Unsolvable>,
+) -> Result<Value, Error> {
     let (x, y, samples, ridge) = (call.matrix(0)?, call.vector(1)?, call.positive(2)?, call.positive(3)?);
     if y.rows() != x.rows() || x.columns() == 0 {
         return Err(call.mismatch(1, &format!("a vector of length {}, for a table with columns", x.rows())));
@@ -208,8 +216,10 @@ fn table(call: &mut Call, passes: f64, predict: fn(&Table, f64, f64) -> Result<f
     }
     let (entries, short) = (x.entries().len() as f64, x.rows().min(x.columns()) as f64);
     call.charge(passes * entries * (4.0 + short / 20.0) + 2.0 * short.powi(3))?;
-    let table =
-        Table::new(DMatrix::from_column_slice(x.rows(), x.columns(), x.entries()), DVector::from_column_slice(y.entries()));
+    let table = Table::new(
+        DMatrix::from_column_slice(x.rows(), x.columns(), x.entries()),
+        DVector::from_column_slice(y.entries()),
+    );
     solved(call, predict(&table, samples, ridge * samples))
 }
 

@@ -58,7 +58,7 @@ pub struct Prediction {
 #[derive(Debug, Clone, Copy, PartialEq, thiserror::Error)]
 pub enum Unsolvable {
     /// The ridge is so negative that it reaches the sample's spectrum.
-    #[error("the ridge must be above {0}, where it meets the smallest eigenvalues of the sample")]
+    #[error("the ridge must be above {0:.8}, where it meets the smallest eigenvalues of the sample")]
     BelowFloor(f64),
     /// A negative ridge was combined with what the theory does not cover.
     #[error("a negative ridge is covered only for a finite spectrum without projections")]

@@ -63,7 +63,8 @@ fn fixed_point(
 impl Table {
     /// Only the inner products of the rows matter, so a wide table is replaced by a square one.
     pub fn new(features: DMatrix<f64>, labels: DVector<f64>) -> Self {
-        let features = if features.ncols() > features.nrows() { features.transpose().qr().r().transpose() } else { features };
+        let features =
+            if features.ncols() > features.nrows() { features.transpose().qr().r().transpose() } else { features };
         Self { features, labels }
     }
 
@@ -126,7 +127,9 @@ impl Table {
         let (leverages, labels) = (row_products(&basis, &basis), self.labels.component_mul(&scales));
         let squared_gains = leverages.map(|leverage| (1.0 - leverage).powi(-2));
         // Each row's squared error is its own left-out residual plus what the others' errors leak.
-        let own = (&labels - &basis * basis.tr_mul(&labels)).map(|residual| residual * residual).component_mul(&squared_gains);
+        let own = (&labels - &basis * basis.tr_mul(&labels))
+            .map(|residual| residual * residual)
+            .component_mul(&squared_gains);
         let unit = own.amax().max(f64::MIN_POSITIVE);
         let errors = fixed_point(&own / unit, |errors| {
             let spread = basis.transpose() * scaled_rows(&basis, errors);

@@ -116,7 +116,8 @@ impl Open<'_> {
             }
             Remedy::LargerSizes | Remedy::MoreTrials => {
                 self.trials = self.trials.end..2 * self.trials.end;
-                self.trials.end <= MOST_TRIALS.min(self.check.first_trials.max(FEWEST_TRIALS) * (MOST_TRIALS / FIRST_TRIALS))
+                self.trials.end
+                    <= MOST_TRIALS.min(self.check.first_trials.max(FEWEST_TRIALS) * (MOST_TRIALS / FIRST_TRIALS))
             }
             Remedy::OnlyLargerSizes | Remedy::Nothing => false,
         }

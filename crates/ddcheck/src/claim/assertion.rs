@@ -116,7 +116,10 @@ impl Assertion {
         let compares = check.equals.is_some() || check.at_most.is_some() || check.at_least.is_some();
         let takes_statistic = compares || is_trend && statistic != Statistic::Share;
         if let Some(statistic) = check.statistic.as_ref().filter(|_| !takes_statistic) {
-            return Err(reader.fault(statistic, "`statistic` goes with `equals`, `at_most` or `at_least`; a trend may take \"median\""));
+            return Err(reader.fault(
+                statistic,
+                "`statistic` goes with `equals`, `at_most` or `at_least`; a trend may take \"median\"",
+            ));
         }
         if let Some(strict) = check.strict.as_ref().filter(|_| !is_trend) {
             return Err(reader.fault(strict, "`strict` goes with `increasing` or `decreasing`"));

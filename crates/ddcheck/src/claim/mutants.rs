@@ -15,10 +15,15 @@ impl Claim {
             Shape::Monotone { along, rising, strict: true, statistic } => {
                 vec![(
                     "reversed",
-                    Assertion { shape: Shape::Monotone { along, rising: !rising, strict: true, statistic }, ..assertion },
+                    Assertion {
+                        shape: Shape::Monotone { along, rising: !rising, strict: true, statistic },
+                        ..assertion
+                    },
                 )]
             }
-            Shape::Shown | Shape::Monotone { .. } | Shape::Compare { kind: Kind::AtMost | Kind::AtLeast, .. } => Vec::new(),
+            Shape::Shown | Shape::Monotone { .. } | Shape::Compare { kind: Kind::AtMost | Kind::AtLeast, .. } => {
+                Vec::new()
+            }
             _ => [("moved up", 2.0), ("moved down", -2.0)]
                 .map(|(how, displacement)| (how, Assertion { displacement, ..assertion.clone() }))
                 .into(),

@@ -129,7 +129,8 @@ fn axis(reader: &Reader, axis: &At<Axis>) -> Result<Definition, Fault> {
 
 fn data(reader: &Reader, table: &At<format::Data>, folder: &Path) -> Result<Data, Fault> {
     let format::Data { dataset, file, target, drop, missing, incomplete_rows, folder: images, pool } = &**table;
-    let has_table_keys = file.is_some() || target.is_some() || drop.is_some() || missing.is_some() || incomplete_rows.is_some();
+    let has_table_keys =
+        file.is_some() || target.is_some() || drop.is_some() || missing.is_some() || incomplete_rows.is_some();
     let has_image_keys = images.is_some() || pool.is_some();
     let origin = match (dataset, file, target) {
         (None, Some(file), Some(target)) if !has_image_keys => {
@@ -145,7 +146,9 @@ fn data(reader: &Reader, table: &At<format::Data>, folder: &Path) -> Result<Data
         (Some(Dataset::Diabetes), ..) if !has_table_keys && !has_image_keys => Origin::Embedded(&DIABETES),
         _ => {
             let fault = reader.fault(table, "[data] takes a `file` with its `target`, or else a `dataset`");
-            return Err(fault.with_help("`drop`, `missing` and `incomplete_rows` go with a file; `folder` and `pool` with images".to_string()));
+            return Err(fault.with_help(
+                "`drop`, `missing` and `incomplete_rows` go with a file; `folder` and `pool` with images".to_string(),
+            ));
         }
     };
     Ok(Data::new(origin, reader.span(table.range())))
@@ -186,7 +189,9 @@ fn model(
         let term = match (key.kind, &**value) {
             (Kind::Choice(_), Value::Text(word)) => Term::name(word, reader.span(value.range())),
             // The bare name of a function stands for its call.
-            (Kind::Function(argument), Value::Text(text)) if reader.term(value)?.expression.as_name().is_some_and(|name| name != argument) => {
+            (Kind::Function(argument), Value::Text(text))
+                if reader.term(value)?.expression.as_name().is_some_and(|name| name != argument) =>
+            {
                 reader.expression(&format!("{text}({argument})"), value.range())?
             }
             _ => reader.term(value)?,

@@ -30,6 +30,8 @@ pub enum Command {
     Simulate(Simulate),
     /// Look for double descent in a table of your own, and see which predictions fit it
     Explore(Explore),
+    /// Estimate effective model complexity: the most samples that a claim's simulation can fit
+    Complexity(Complexity),
     /// Render a result record again, without simulating
     Report {
         /// The output of `verify --json`, or a report's results.json
@@ -139,6 +141,32 @@ pub struct Explore {
     pub layout: Layout,
     #[command(flatten)]
     pub sampling: Sampling,
+}
+
+#[derive(Debug, Args)]
+pub struct Complexity {
+    /// A built-in id or a file; its theory and checks play no part
+    pub claim: String,
+    /// The mean training error that still counts as fitting
+    #[arg(long, value_name = "ERROR", default_value_t = 0.1)]
+    pub threshold: f64,
+    /// The quantity that is the training error
+    #[arg(long, default_value = "train_error")]
+    pub quantity: String,
+    /// For a program, the parameter that is the number of samples
+    #[arg(long, value_name = "NAME")]
+    pub along: Option<String>,
+    /// The number of trials at each size
+    #[arg(long, value_name = "N", default_value_t = 256)]
+    pub trials: u64,
+    /// The most samples to try
+    #[arg(long, value_name = "N", default_value_t = 2048)]
+    pub cap: u64,
+    /// Print the estimates as JSON
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub run: RunOptions,
 }
 
 #[derive(Debug, Args)]

@@ -20,7 +20,8 @@ fn unused_path(folder: &Path) -> PathBuf {
 pub fn explore(arguments: Explore) -> Result<(), Error> {
     let Explore { file, target, sweep, rows, columns, drop, missing, json, out, layout, sampling } = arguments;
     fs::metadata(&file).map_err(|error| Error::new(format!("cannot read {}: {error}", file.display())))?;
-    let (options, exploration) = (options(&sampling)?, Exploration { file, target, sweep, rows, columns, drop, missing });
+    let (options, exploration) =
+        (options(&sampling)?, Exploration { file, target, sweep, rows, columns, drop, missing });
     let path = out.as_deref().map_or("study.toml".into(), unused_path);
     let destination = out.map(|folder| layout.destination(folder));
     destination.iter().try_for_each(|destination| destination.check(path.to_str().into_iter())).map_err(Error::new)?;

@@ -1,6 +1,7 @@
 //! The `ddcheck` command.
 
 mod arguments;
+mod complexity;
 mod explore;
 mod output;
 mod progress;
@@ -40,6 +41,7 @@ fn run(command: Command) -> Result<Status, Error> {
         Command::Verify(arguments) => return verify::verify(&arguments),
         Command::Simulate(arguments) => return simulate(&arguments),
         Command::Explore(arguments) => return explore::explore(arguments).map(|()| Status::AsExpected),
+        Command::Complexity(arguments) => return complexity::complexity(arguments).map(|()| Status::AsExpected),
         Command::Diff { old, new } => return diff(&read_record(&old)?, &read_record(&new)?),
         Command::List => print(list()?)?,
         Command::Show { id } => print(catalogue::source(&id)?)?,

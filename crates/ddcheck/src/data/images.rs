@@ -15,7 +15,9 @@ const DEFAULT_FOLDER: &str = "/usr/share/datasets/fashion-mnist";
 const FOLDER_VARIABLE: &str = "DDCHECK_IMAGES";
 
 fn open(folder: &Path, stem: &str, dimensions: usize) -> Result<Idx, String> {
-    let names = ["-", "."].into_iter().flat_map(|link| ["", ".gz"].map(|end| format!("{stem}{link}idx{dimensions}-ubyte{end}")));
+    let names = ["-", "."]
+        .into_iter()
+        .flat_map(|link| ["", ".gz"].map(|end| format!("{stem}{link}idx{dimensions}-ubyte{end}")));
     let path = names.map(|name| folder.join(name)).find(|path| path.is_file()).ok_or_else(|| {
         format!(
             "this claim needs images, and {} has no {stem}-idx{dimensions}-ubyte or .gz. Install Debian's \
@@ -27,12 +29,17 @@ fn open(folder: &Path, stem: &str, dimensions: usize) -> Result<Idx, String> {
     let unreadable = |cause: &dyn std::fmt::Display| format!("cannot read {}: {cause}", path.display());
     let file = File::open(&path).map_err(|error| unreadable(&error))?;
     let idx = Idx::read(BufReader::new(file)).map_err(|error| unreadable(&error))?;
-    if idx.shape.len() == dimensions { Ok(idx) } else { Err(unreadable(&format!("it has {} indices", idx.shape.len()))) }
+    if idx.shape.len() == dimensions {
+        Ok(idx)
+    } else {
+        Err(unreadable(&format!("it has {} indices", idx.shape.len())))
+    }
 }
 
 /// One row per image, with the sum of each `pool` × `pool` square of pixels; and the classes.
 fn part(folder: &Path, prefix: &str, pool: usize) -> Result<(Matrix, Vec<u8>), String> {
-    let (images, labels) = (open(folder, &format!("{prefix}-images"), 3)?, open(folder, &format!("{prefix}-labels"), 1)?);
+    let (images, labels) =
+        (open(folder, &format!("{prefix}-images"), 3)?, open(folder, &format!("{prefix}-labels"), 1)?);
     let [number, height, width] = [0, 1, 2].map(|index| images.shape[index]);
     if labels.bytes.len() != number {
         return Err(format!("the `{prefix}` files hold {number} images but {} labels", labels.bytes.len()));
@@ -42,9 +49,12 @@ fn part(folder: &Path, prefix: &str, pool: usize) -> Result<(Matrix, Vec<u8>), S
     }
     let mut pooled = Matrix::zeros(height * width / (pool * pool), number);
     for (image, pixels) in images.bytes.chunks_exact(height * width).enumerate() {
-        for (sums, lines) in pooled.column_mut(image).chunks_exact_mut(width / pool).zip(pixels.chunks_exact(pool * width)) {
+        for (sums, lines) in
+            pooled.column_mut(image).chunks_exact_mut(width / pool).zip(pixels.chunks_exact(pool * width))
+        {
             for line in lines.chunks_exact(width) {
-                let squares = line.chunks_exact(pool).map(|square| square.iter().map(|&pixel| u32::from(pixel)).sum::<u32>());
+                let squares =
+                    line.chunks_exact(pool).map(|square| square.iter().map(|&pixel| u32::from(pixel)).sum::<u32>());
                 sums.iter_mut().zip(squares).for_each(|(sum, square)| *sum += f64::from(square));
             }
         }
@@ -54,7 +64,8 @@ fn part(folder: &Path, prefix: &str, pool: usize) -> Result<(Matrix, Vec<u8>), S
 
 pub(super) fn read(folder: Option<PathBuf>, pool: usize) -> Result<Arrays, String> {
     let folder = folder.or(std::env::var_os(FOLDER_VARIABLE).map(PathBuf::from)).unwrap_or(DEFAULT_FOLDER.into());
-    let ((mut train, train_classes), (mut test, test_classes)) = (part(&folder, "train", pool)?, part(&folder, "t10k", pool)?);
+    let ((mut train, train_classes), (mut test, test_classes)) =
+        (part(&folder, "train", pool)?, part(&folder, "t10k", pool)?);
     if train.columns() != test.columns() {
         return Err("the training and test images differ in size".into());
     }
@@ -64,7 +75,9 @@ pub(super) fn read(folder: Option<PathBuf>, pool: usize) -> Result<Arrays, Strin
     }
     let deviation = (sum_of_squares(train.entries()) / train.entries().len() as f64).sqrt();
     let classes = train_classes.iter().chain(&test_classes).fold(0, |most, &class| usize::from(class).max(most)) + 1;
-    let one_hot = |labels: &[u8]| Matrix::from_fn(labels.len(), classes, |row, class| f64::from(usize::from(labels[row]) == class));
+    let one_hot = |labels: &[u8]| {
+        Matrix::from_fn(labels.len(), classes, |row, class| f64::from(usize::from(labels[row]) == class))
+    };
     let note = format!(
         "The data are {} training and {} test images in {classes} classes, averaged over squares of {pool} × {pool} \
          pixels, centred per pixel and divided by one standard deviation.",

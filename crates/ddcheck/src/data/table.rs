@@ -57,7 +57,8 @@ impl Selection {
     pub fn arrays(&self, table: Columns) -> Result<Arrays, String> {
         let (target, inputs) = self.positions(&table)?;
         let used = || [target].into_iter().chain(inputs.iter().copied()).map(|position| &table.columns[position]);
-        if let Some((name, (line, text))) = used().find_map(|column| Some((&column.name, column.first_text.as_ref()?))) {
+        if let Some((name, (line, text))) = used().find_map(|column| Some((&column.name, column.first_text.as_ref()?)))
+        {
             return Err(format!(
                 "line {line} has \"{text}\" in the column `{name}`, which is not a number; correct it, declare the text \
                  as missing, or drop the column (the keys of [data], and options of `explore`, are `missing` and `drop`)"
@@ -68,14 +69,19 @@ impl Selection {
         let mut notes = Vec::new();
         if let Some((line, column)) = incomplete.first().and_then(|&row| Some((table.lines[row], gap(row)?))) {
             let [some, all] = [incomplete.len(), table.lines.len()].map(|rows| count(rows as u64));
-            let finding = format!("{some} of the {all} rows lack a finite value, the first on line {line} in `{}`", column.name);
+            let finding =
+                format!("{some} of the {all} rows lack a finite value, the first on line {line} in `{}`", column.name);
             if !self.drops_incomplete_rows {
                 return Err(format!("{finding}; `drop` that column, or set incomplete_rows = \"drop\""));
             }
             notes.push(format!("{finding}. They are left out."));
         }
         if rows.is_empty() || inputs.is_empty() {
-            return Err(format!("the table has {} complete rows and {} columns beside the target", rows.len(), inputs.len()));
+            return Err(format!(
+                "the table has {} complete rows and {} columns beside the target",
+                rows.len(),
+                inputs.len()
+            ));
         }
         let entries = |&position: &usize| rows.iter().map(move |&row| (position, row));
         let value = |(position, row): (usize, usize)| table.columns[position].values[row];

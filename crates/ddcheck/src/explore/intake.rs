@@ -36,7 +36,10 @@ fn unfit(column: &Column) -> Option<&'static str> {
 }
 
 fn listed(names: &[&str]) -> String {
-    let quoted = names.iter().take(MOST_NAMED).map(|name| if name.is_empty() { "(unnamed)".into() } else { format!("`{name}`") });
+    let quoted = names
+        .iter()
+        .take(MOST_NAMED)
+        .map(|name| if name.is_empty() { "(unnamed)".into() } else { format!("`{name}`") });
     let rest = names.len().checked_sub(MOST_NAMED + 1).map(|more| format!("and {} more", more + 1));
     quoted.chain(rest).collect::<Vec<_>>().join(", ")
 }
@@ -58,7 +61,10 @@ impl Intake {
             return Err(format!("the target `{}` holds text; code it as numbers", target.name));
         }
         if target.texts == 0 && target.values.iter().filter(|value| value.is_finite()).is_sorted_by(|a, b| a == b) {
-            return Err(format!("the target `{}` has fewer than two values, so there is nothing to predict", target.name));
+            return Err(format!(
+                "the target `{}` has fewer than two values, so there is nothing to predict",
+                target.name
+            ));
         }
         for column in inputs.into_iter().map(|input| &table.columns[input]) {
             unfit(column).into_iter().for_each(|why| left_out.entry(why).or_default().push(&column.name));

@@ -77,7 +77,8 @@ impl Layout {
             count(rows as u64)
         ));
         let is_costly = rows as f64 * (widest.min(rows) as f64).powi(2) > ROW_WISE_LIMIT;
-        notes.extend(is_costly.then(|| "The row-wise prediction is left out, as it is too costly at this size.".into()));
+        notes
+            .extend(is_costly.then(|| "The row-wise prediction is left out, as it is too costly at this size.".into()));
         Ok(Self { sweep, samples, features, predictions: &PREDICTIONS[usize::from(is_costly)..], notes })
     }
 
@@ -99,7 +100,11 @@ impl Layout {
     pub fn simulation(&self, intake: &Intake, ridges: &[f64]) -> String {
         let (mut params, mut sweep) = (String::new(), String::new());
         for (name, sizes) in [("n", &self.samples), ("p", &self.features)] {
-            if self.along() == Some(name) { sweep += &format!("{name} = {sizes:?}\n") } else { params += &format!("{name} = {}\n", sizes[0]) }
+            if self.along() == Some(name) {
+                sweep += &format!("{name} = {sizes:?}\n")
+            } else {
+                params += &format!("{name} = {}\n", sizes[0])
+            }
         }
         let (columns, widest) = (intake.columns, self.features[self.features.len() - 1]);
         let features = match self.sweep {

@@ -94,8 +94,16 @@ impl Pilot {
             None => format!("No ridge up to {} removes the peak", RIDGES[RIDGES.len() - 1]),
         };
         vec![
-            format!("Without ridge, the median test error peaks at {place} ({}), at about {}.", layout.fixed_size(), error(0, peak)),
-            format!("{removal}. At {place} the best ridge tried is {}, with an error of about {}.", RIDGES[best], error(best, peak)),
+            format!(
+                "Without ridge, the median test error peaks at {place} ({}), at about {}.",
+                layout.fixed_size(),
+                error(0, peak)
+            ),
+            format!(
+                "{removal}. At {place} the best ridge tried is {}, with an error of about {}.",
+                RIDGES[best],
+                error(best, peak)
+            ),
         ]
     }
 }

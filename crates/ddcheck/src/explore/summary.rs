@@ -8,27 +8,42 @@ use super::layout::Layout;
 /// A prediction at a check's point, which lies on one of its curves.
 fn predicted(record: &ClaimRecord, curves: &[Curve], check: &CheckRecord) -> Option<f64> {
     let place = check.point.get(record.statements[check.statement].along.as_ref()?)?;
-    let curve = curves.iter().find(|curve| curve.point.iter().all(|(name, value)| check.point.get(name) == Some(value)))?;
+    let curve =
+        curves.iter().find(|curve| curve.point.iter().all(|(name, value)| check.point.get(name) == Some(value)))?;
     curve.y[curve.x.iter().position(|x| x == place)?]
 }
 
 pub(super) fn summary(record: &ClaimRecord, layout: &Layout) -> String {
     let rivals = record.rivals.iter().map(|rival| (rival.verdict, &rival.curves[0]));
     let theories: Vec<_> = [(record.verdict, &record.statements[0].curves)].into_iter().chain(rivals).collect();
-    let (names, means) = (layout.predictions.iter().map(|(name, _)| *name), || record.checks.iter().filter(|check| check.statement == 0));
+    let (names, means) = (layout.predictions.iter().map(|(name, _)| *name), || {
+        record.checks.iter().filter(|check| check.statement == 0)
+    });
     let mut rows = record.reading_rows();
-    rows[0] = ["point", "median test", "median train", "mean test"].into_iter().chain(names.clone()).map(String::from).collect();
+    rows[0] = ["point", "median test", "median train", "mean test"]
+        .into_iter()
+        .chain(names.clone())
+        .map(String::from)
+        .collect();
     for check in means() {
         let values = theories.iter().map(|(_, curves)| predicted(record, curves, check).unwrap_or(f64::NAN));
-        let (cells, place) = ([check.estimate].into_iter().chain(values).map(|value| significant(value, 3)), record.describe(&check.point));
+        let (cells, place) = (
+            [check.estimate].into_iter().chain(values).map(|value| significant(value, 3)),
+            record.describe(&check.point),
+        );
         rows.iter_mut().find(|row| row[0] == place).into_iter().zip([cells]).for_each(|(row, cells)| row.extend(cells));
     }
     let verdict = |(name, (verdict, curves)): (&str, &(Verdict, &Vec<Curve>))| {
         let gaps = means().filter_map(|check| Some((predicted(record, curves, check)? / check.estimate - 1.0, check)));
-        let worst = gaps.max_by(|left, right| left.0.abs().total_cmp(&right.0.abs())).map_or(String::new(), |(gap, check)| {
-            let side = if gap < 0.0 { "below" } else { "above" };
-            format!("; at worst it is {} {side} the resampled mean, at {}", percent(gap.abs()), record.describe(&check.point))
-        });
+        let worst =
+            gaps.max_by(|left, right| left.0.abs().total_cmp(&right.0.abs())).map_or(String::new(), |(gap, check)| {
+                let side = if gap < 0.0 { "below" } else { "above" };
+                format!(
+                    "; at worst it is {} {side} the resampled mean, at {}",
+                    percent(gap.abs()),
+                    record.describe(&check.point)
+                )
+            });
         let words = match verdict {
             Verdict::Confirmed => "fits to within 10% at every point",
             Verdict::Refuted => "does not fit to within 10%",
@@ -37,7 +52,9 @@ pub(super) fn summary(record: &ClaimRecord, layout: &Layout) -> String {
         format!("The {name} prediction {words}{worst}.")
     };
     let peak = || record.checks.iter().filter(|check| record.kind(check) == Kind::Pole);
-    let peak = peak().next().map(|_| format!("On fresh draws, the place of the peak is {}.", Verdict::of_all(peak().map(|check| check.verdict))));
+    let peak = peak().next().map(|_| {
+        format!("On fresh draws, the place of the peak is {}.", Verdict::of_all(peak().map(|check| check.verdict)))
+    });
     let lines = record.notes.iter().cloned().chain(peak).chain(names.zip(&theories).map(verdict));
     let lines: String = lines.map(|line| format!("  {line}\n")).collect();
     format!("{}\n{}\n{lines}", record.title, aligned(&rows, |column| column > 0))

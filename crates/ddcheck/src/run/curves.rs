@@ -82,7 +82,8 @@ impl Run<'_> {
         }
         // A costly theory gets as many points as half the work allows, evenly spread.
         let each = self.theory_work.get() / self.plan.items.len() as f64;
-        let (wished, affordable) = ((40 * POINTS / lines.len()).clamp(20, POINTS), (0.5 * WORK / each) as usize / lines.len());
+        let (wished, affordable) =
+            ((40 * POINTS / lines.len()).clamp(20, POINTS), (0.5 * WORK / each) as usize / lines.len());
         let (count, is_costly, mut work) = (wished.min(affordable), affordable < wished, WORK);
         let curve = |(point, site, known): (Point, &Site, Vec<(f64, f64)>)| {
             let mut marks: Vec<f64> = known.iter().map(|(x, _)| *x).collect();
@@ -99,7 +100,10 @@ impl Run<'_> {
             let mut line: Vec<(f64, Option<f64>)> = places.into_iter().map(|x| (x, value(x))).collect();
             // Where the theory needs whole sizes or is costly, it has values only here and there.
             let is_unknown = |&(x, y): &(f64, Option<f64>)| y.is_none() && applies(x);
-            if is_costly || line.iter().filter(|place| is_unknown(place)).count() > line.iter().filter(|(_, y)| y.is_some()).count() {
+            if is_costly
+                || line.iter().filter(|place| is_unknown(place)).count()
+                    > line.iter().filter(|(_, y)| y.is_some()).count()
+            {
                 line.retain(|place| !is_unknown(place));
             }
             let height = |(_, y): &(f64, Option<f64>)| y.map_or(f64::NAN, f64::abs);

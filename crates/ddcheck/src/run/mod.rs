@@ -1,6 +1,7 @@
 //! Runs a claim. This is the only place that sees both the simulation and the theory.
 
 mod axis;
+mod complexity;
 mod curves;
 mod file_rows;
 mod file_survey;
@@ -34,6 +35,7 @@ use ddcheck_verdict::{
 use crate::claim::check_tolerance;
 use crate::error::Fault;
 use crate::{Claim, Error, Point};
+pub use complexity::{Complexity, ComplexityQuery};
 use file_survey::Survey;
 pub(crate) use formula::constant;
 use live::{Live, Simulations};
@@ -169,7 +171,9 @@ impl<'c> Run<'c> {
             // A ladder's lowest rung has 64 times the trials already.
             match (check.statistic, check.sizes) {
                 (Statistic::Mean, Sizes::Fixed(_)) if !is_averaged => check.first_trials = trials.max(FIRST_TRIALS),
-                (Statistic::Share | Statistic::Quantile(_), Sizes::Fixed(_)) => check.first_trials = trials.min(FIRST_TRIALS),
+                (Statistic::Share | Statistic::Quantile(_), Sizes::Fixed(_)) => {
+                    check.first_trials = trials.min(FIRST_TRIALS)
+                }
                 _ => {}
             }
         }
@@ -229,8 +233,11 @@ impl Claim {
 
     fn judge(&self, options: &Options) -> Result<ClaimRecord, Fault> {
         // The same seed gives each rival the same samples.
-        let rivals: Vec<Claim> =
-            self.rivals.iter().map(|(_, theory)| Claim { theory: theory.clone(), shown: Vec::new(), ..self.clone() }).collect();
+        let rivals: Vec<Claim> = self
+            .rivals
+            .iter()
+            .map(|(_, theory)| Claim { theory: theory.clone(), shown: Vec::new(), ..self.clone() })
+            .collect();
         let runs =
             [self].into_iter().chain(&rivals).map(|claim| Run::new(claim, options)).collect::<Result<Vec<_>, _>>()?;
         let record_of = |run: &Run| {

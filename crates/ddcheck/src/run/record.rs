@@ -212,9 +212,18 @@ impl Run<'_> {
         let words =
             ["ddcheck", "verify", &id, "--seed", &seed].into_iter().chain(claim.options.iter().map(String::as_str));
         let statements: Vec<Statement> = self.plan.statements.iter().enumerate().map(statement).collect();
-        let (shown, checks): (Vec<_>, Vec<_>) = checks.into_iter().partition(|check| statements[check.statement].kind == Kind::Shown);
-        let reading = |CheckRecord { statement, point, estimate, low, high, trials, .. }| Reading { statement, point, estimate, low, high, trials };
-        let data_notes = claim.data.as_ref().map(|data| data.arrays()).transpose()?.into_iter().flat_map(|arrays| &arrays.notes);
+        let (shown, checks): (Vec<_>, Vec<_>) =
+            checks.into_iter().partition(|check| statements[check.statement].kind == Kind::Shown);
+        let reading = |CheckRecord { statement, point, estimate, low, high, trials, .. }| Reading {
+            statement,
+            point,
+            estimate,
+            low,
+            high,
+            trials,
+        };
+        let data_notes =
+            claim.data.as_ref().map(|data| data.arrays()).transpose()?.into_iter().flat_map(|arrays| &arrays.notes);
         let mut record = ClaimRecord {
             id: claim.id.clone(),
             title: claim.title.clone(),

@@ -62,7 +62,10 @@ impl<'c> Assignment<'c> {
                 Value::Vector(values) if values.rows() == length => Ok(Arc::unwrap_or_clone(values).into_entries()),
                 other => Err(Fault::new(
                     formula.span,
-                    format!("this must give a number for each entry of the vector {argument}, but gives {}", other.describe()),
+                    format!(
+                        "this must give a number for each entry of the vector {argument}, but gives {}",
+                        other.describe()
+                    ),
                 )),
             }
         };

@@ -29,9 +29,14 @@ pub(super) struct Setup {
 impl Setup {
     pub fn new(claim: &Claim, parameters: &[String]) -> Result<Self, Fault> {
         let arrays = claim.data.as_ref().map(|data| data.arrays()).transpose()?;
-        let data: Vec<_> =
-            arrays.iter().flat_map(|arrays| &arrays.values).map(|(name, value)| (name.to_string(), value.clone())).collect();
-        let clash = |name: &String, table: &str| Fault::new(Default::default(), format!("{table} `{name}`, which is already taken"));
+        let data: Vec<_> = arrays
+            .iter()
+            .flat_map(|arrays| &arrays.values)
+            .map(|(name, value)| (name.to_string(), value.clone()))
+            .collect();
+        let clash = |name: &String, table: &str| {
+            Fault::new(Default::default(), format!("{table} `{name}`, which is already taken"))
+        };
         if let Some((name, _)) = data.iter().find(|(name, _)| parameters.contains(name)) {
             return Err(clash(name, "[data] gives the name").with_help("rename that parameter".to_string()));
         }

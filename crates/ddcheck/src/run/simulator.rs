@@ -42,7 +42,11 @@ impl<'c> Simulator<'c> {
         Ok(match space.claim.trials.as_ref().ok_or_else(missing)? {
             Trials::Model { family, span, settings } => {
                 let assignment = |key: &'static Key| Some(Assignment::new(space, key, settings.get(key.name)?));
-                Simulator::Model { family, span: *span, settings: family.keys.iter().filter_map(assignment).collect::<Result<_, _>>()? }
+                Simulator::Model {
+                    family,
+                    span: *span,
+                    settings: family.keys.iter().filter_map(assignment).collect::<Result<_, _>>()?,
+                }
             }
             Trials::Program { syntax, .. } => {
                 let functions = space.claim.setup.functions();
@@ -91,7 +95,10 @@ impl<'c> Simulator<'c> {
         let values: Vec<(&str, Setting)> = settings.iter().map(value).collect::<Result<_, Fault>>()?;
         let given = |key: &str| values.iter().find(|(name, _)| *name == key).map(|(_, value)| value.clone());
         family.build(given).map(Some).map_err(|invalid| {
-            let place = settings.iter().find(|setting| setting.key.name == invalid.key).map_or(*span, |setting| setting.term.span());
+            let place = settings
+                .iter()
+                .find(|setting| setting.key.name == invalid.key)
+                .map_or(*span, |setting| setting.term.span());
             let too_large = matches!(given(invalid.key), Some(Setting::Number(1e10..)));
             let kind = [(invalid.not_whole, ErrorKind::NotWhole), (too_large, ErrorKind::TooLarge)]
                 .into_iter()

@@ -39,7 +39,12 @@ pub(super) enum Slip {
 
 impl Slip {
     /// `plain` is the theory at `point` itself.
-    pub fn apply(&self, point: &Point, plain: &dyn Fn() -> Result<f64, Fault>, theory: &dyn Fn(&Point) -> Result<f64, Fault>) -> Result<f64, Fault> {
+    pub fn apply(
+        &self,
+        point: &Point,
+        plain: &dyn Fn() -> Result<f64, Fault>,
+        theory: &dyn Fn(&Point) -> Result<f64, Fault>,
+    ) -> Result<f64, Fault> {
         let with = |changes: &[(&String, f64)]| {
             let mut changed = point.clone();
             changed.0.extend(changes.iter().map(|(name, value)| (name.to_string(), (*value).into())));
@@ -155,7 +160,9 @@ impl Run<'_> {
         let is_read = |name: &&String| read.iter().any(|used| used.name == **name);
         let begins = |name: &str, starts: &[&str]| starts.iter().any(|start| name.to_lowercase().starts_with(start));
         let variances: Vec<Term> = match &self.space.claim.trials {
-            Some(Trials::Model { family, settings, .. }) if family.keys.iter().any(|key| key.name == "noise_variance") => {
+            Some(Trials::Model { family, settings, .. })
+                if family.keys.iter().any(|key| key.name == "noise_variance") =>
+            {
                 vec![settings.get("noise_variance").cloned().unwrap_or(Term::number(1.0, Span::default()))]
             }
             _ => (self.space.parameters.iter().filter(|name| begins(name, &NOISES)))

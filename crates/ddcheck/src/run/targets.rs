@@ -38,7 +38,9 @@ impl Run<'_> {
             let tasks: Vec<_> = self.all_items().into_iter().map(task).collect();
             let evaluate = |task: &Option<(&Formula, &Result<Point, Fault>)>| {
                 let mut context = Context::default();
-                let value = task.map_or(Ok(0.0), |(formula, point)| formula.number(point.as_ref().map_err(Fault::clone)?, &mut context));
+                let value = task.map_or(Ok(0.0), |(formula, point)| {
+                    formula.number(point.as_ref().map_err(Fault::clone)?, &mut context)
+                });
                 (value, context.work)
             };
             let (values, work): (Vec<_>, Vec<f64>) = tasks.par_iter().map(evaluate).unzip();
@@ -47,7 +49,11 @@ impl Run<'_> {
                 Some((_, Ok(point))) => value.map_err(|fault| self.space.locate(fault, point)),
                 _ => value,
             };
-            values.into_iter().zip(tasks.into_iter().map(|task| task.map(|(formula, point)| (formula, point.as_ref())))).map(located).collect()
+            values
+                .into_iter()
+                .zip(tasks.into_iter().map(|task| task.map(|(formula, point)| (formula, point.as_ref()))))
+                .map(located)
+                .collect()
         };
         self.predictions.borrow_mut().entry(stage).or_insert_with(evaluate_all)[item].clone()
     }

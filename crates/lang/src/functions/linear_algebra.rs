@@ -47,6 +47,17 @@ pub(super) const FUNCTIONS: &[Builtin] = &[
         call.charge(sweeps as f64 * x.columns() as f64 * (10.0 + 0.4 * x.rows() as f64))?;
         Ok(coefficients.into())
     }),
+    Builtin::new(
+        "max_margin(A)",
+        "The shortest w with A @ w ≥ 1. Rows that are not separable fail the trial",
+        |call| {
+            let rows = call.matrix(0)?;
+            call.allocate(rows.rows(), rows.rows())?;
+            charge(call, &rows, 0.5)?;
+            let weights = linalg::max_margin(rows.view()).map_err(|error| call.failure(error))?;
+            Ok(weights.ok_or_else(|| call.failure("the rows are not separable"))?.into())
+        },
+    ),
     Builtin::new("svdvals(X)", "The singular values, descending", |call| Ok(singular_values(call)?.into())),
     Builtin::new("rank(X, [cutoff])", "The number of singular values that pinv keeps", |call| {
         let (x, values) = (call.matrix(0)?, singular_values(call)?);
@@ -100,7 +111,9 @@ fn cutoff(call: &Call, x: &Matrix) -> Result<f64, Error> {
     if call.count() == 1 {
         return Ok(x.rows().max(x.columns()) as f64 * f64::EPSILON);
     }
-    Some(call.scalar(1)?).filter(|cutoff| (0.0..f64::INFINITY).contains(cutoff)).ok_or_else(|| call.mismatch(1, "a cut-off of zero or more"))
+    Some(call.scalar(1)?)
+        .filter(|cutoff| (0.0..f64::INFINITY).contains(cutoff))
+        .ok_or_else(|| call.mismatch(1, "a cut-off of zero or more"))
 }
 
 pub(super) fn square(call: &Call) -> Result<Arc<Matrix>, Error> {

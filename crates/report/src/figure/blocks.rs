@@ -26,7 +26,10 @@ pub(crate) fn blocks(claim: &ClaimRecord) -> Vec<Block> {
             None => sets.push(vec![index]),
         }
     }
-    let groups = sets.into_iter().map(|set| Group::new(claim, set)).filter(|group| !group.checks.is_empty() || !group.readings.is_empty());
+    let groups = sets
+        .into_iter()
+        .map(|set| Group::new(claim, set))
+        .filter(|group| !group.checks.is_empty() || !group.readings.is_empty());
     let pictures = |group: Group| match group.first().kind {
         Kind::Equals | Kind::AtMost | Kind::AtLeast | Kind::Always => [Some(group.comparison()), group.ladder()],
         Kind::Peak if claim.statements.iter().any(|other| shows(other, group.first())) => {
@@ -68,7 +71,14 @@ fn gap_panel(label: &str, band: (f64, f64), lines: Vec<Line>, marks: Vec<Mark>) 
 }
 
 pub(super) fn value_panel(label: &str, lines: Vec<Line>, marks: Vec<Mark>, is_log: Option<bool>) -> Panel {
-    Panel { y: Axis::of_values(label, &marks, &lines, is_log), shows_values: true, band: None, lines, marks, tiles: Vec::new() }
+    Panel {
+        y: Axis::of_values(label, &marks, &lines, is_log),
+        shows_values: true,
+        band: None,
+        lines,
+        marks,
+        tiles: Vec::new(),
+    }
 }
 
 pub(super) fn guide(series: usize, mut points: Vec<(f64, f64)>) -> Line {
@@ -153,11 +163,7 @@ impl Group<'_> {
             });
             for (stroke, curve) in own.chain(rivals) {
                 let points = curve.x.iter().zip(&curve.y).map(|(x, y)| (*x, y.unwrap_or(f64::NAN))).collect();
-                lines.extend(self.series_of(statement, &curve.point).map(|series| Line {
-                    series,
-                    stroke,
-                    points,
-                }));
+                lines.extend(self.series_of(statement, &curve.point).map(|series| Line { series, stroke, points }));
             }
         }
         for &(series, check) in &self.checks {

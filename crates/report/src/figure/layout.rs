@@ -144,7 +144,8 @@ impl<'a> Frame<'a> {
         let stride = if is_staggered { (2.0 / width).min(0.05 / block.series.len() as f64) } else { 0.0 };
         let cut = |line: &'a Line| stretches(line, &block.x, &panel.y).into_iter().map(move |stretch| (line, stretch));
         let corners = |(x, y): (f64, f64)| {
-            [(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)].map(|(right, up)| (block.x.share(x + right), panel.y.share(y + up)))
+            [(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)]
+                .map(|(right, up)| (block.x.share(x + right), panel.y.share(y + up)))
         };
         Self {
             panel,
@@ -190,7 +191,9 @@ fn legend_entries(block: &Block, frames: &[Frame]) -> Vec<(Swatch, String)> {
     };
     let mut entries: Vec<_> = named.map(entry).collect();
     let rivals = block.rivals.iter().enumerate().map(|(number, name)| (Stroke::Rival(number), name.as_str()));
-    for (stroke, label) in [(Stroke::Theory, "theory")].into_iter().chain(rivals).chain([(Stroke::Summit, "predicted peak")]) {
+    for (stroke, label) in
+        [(Stroke::Theory, "theory")].into_iter().chain(rivals).chain([(Stroke::Summit, "predicted peak")])
+    {
         let is_drawn = frames.iter().flat_map(|frame| &frame.stretches).any(|(line, _)| line.stroke == stroke);
         entries.extend(is_drawn.then(|| (Swatch::Stroke(stroke), label.into())));
     }

@@ -91,7 +91,12 @@ fn frame(placed: &PlacedBlock, frame: &Frame, is_lowest: bool) -> String {
         axis_options('y', y, frame.height + 6.0, true),
     );
     text.extend(frame.band.map(|(low, high)| plot(BAND, &[(0.0, low), (1.0, low), (1.0, high), (0.0, high)])));
-    text.extend(frame.tiles.iter().map(|(tile, corners)| plot(&format!("{}, fill, line width=0.3pt", colour(tile.colour)), corners)));
+    text.extend(
+        frame
+            .tiles
+            .iter()
+            .map(|(tile, corners)| plot(&format!("{}, fill, line width=0.3pt", colour(tile.colour)), corners)),
+    );
     for (line, stretch) in &frame.stretches {
         text +=
             &plot(&format!("{}, {}", colour(placed.block.series[line.series].colour), stroke(line.stroke)), stretch);

@@ -47,7 +47,9 @@ impl Group<'_> {
             tip: self.tip(reading),
         };
         let marks: Vec<Mark> = self.readings.iter().map(mark).collect();
-        let of_series = |series| guide(series, marks.iter().filter(|mark| mark.series == series).map(|mark| (mark.x, mark.y)).collect());
+        let of_series = |series| {
+            guide(series, marks.iter().filter(|mark| mark.series == series).map(|mark| (mark.x, mark.y)).collect())
+        };
         let lines = (0..self.series().len()).map(of_series).collect();
         self.block(vec![value_panel(&self.sole_name().unwrap_or("median".into()), lines, marks, None)])
     }
@@ -56,7 +58,8 @@ impl Group<'_> {
     pub(super) fn heat_map(&self) -> Option<Block> {
         let ([first, second], across) = (&self.claim.swept[..], self.along()?) else { return None };
         let up = if first == across { second } else { first };
-        let mut columns: Vec<f64> = self.readings.iter().filter_map(|(_, reading)| reading.point.get(across).copied()).collect();
+        let mut columns: Vec<f64> =
+            self.readings.iter().filter_map(|(_, reading)| reading.point.get(across).copied()).collect();
         columns.sort_by(f64::total_cmp);
         columns.dedup();
         let rows = slider_values(self.claim, up);
@@ -68,7 +71,8 @@ impl Group<'_> {
         let is_log = low > 1e-6 * high && high > 10.0 * low;
         let scale = Axis { label: String::new(), is_log, low, high: high.max(low.next_up()), ticks: Vec::new() };
         let tile = |(_, reading): &(usize, &Reading)| {
-            let index = |values: &[f64], name: &str| values.iter().position(|value| Some(value) == reading.point.get(name));
+            let index =
+                |values: &[f64], name: &str| values.iter().position(|value| Some(value) == reading.point.get(name));
             let centre = (index(&columns, across)? as f64, index(&rows, up)? as f64);
             Some(Tile { centre, colour: shade(scale.share(reading.estimate)), tip: self.tip(reading) })
         };

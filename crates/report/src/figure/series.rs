@@ -36,8 +36,16 @@ pub(super) struct Group<'a> {
 impl<'a> Group<'a> {
     pub fn new(claim: &'a ClaimRecord, statements: Vec<usize>) -> Self {
         let mut group = Self { claim, statements, keys: Vec::new(), checks: Vec::new(), readings: Vec::new() };
-        group.checks = claim.checks.iter().filter_map(|check| Some((group.admit(check.statement, &check.point)?, check))).collect();
-        group.readings = claim.readings.iter().filter_map(|reading| Some((group.admit(reading.statement, &reading.point)?, reading))).collect();
+        group.checks = claim
+            .checks
+            .iter()
+            .filter_map(|check| Some((group.admit(check.statement, &check.point)?, check)))
+            .collect();
+        group.readings = claim
+            .readings
+            .iter()
+            .filter_map(|reading| Some((group.admit(reading.statement, &reading.point)?, reading)))
+            .collect();
         group
     }
 

@@ -65,7 +65,8 @@ impl Examples {
                 let (mut directions, scale) = (directions(*width), (*width as f64).sqrt().recip());
                 normalise_rows(&mut directions, 1.0);
                 let arguments = product(sample.standard.view(), directions.view().transpose()).into_entries();
-                let features = Matrix::new(design.samples, *width, activation.apply(arguments)).map(|entry| scale * entry);
+                let features =
+                    Matrix::new(design.samples, *width, activation.apply(arguments)).map(|entry| scale * entry);
                 Self::zonal(sample, expansion(), (features, scale), &directions, target)
             }
             FeatureMap::Kernel(_) => {
@@ -77,7 +78,8 @@ impl Examples {
     }
 
     fn linear(sample: &Sample, projection: Option<Matrix>, target: Target) -> Self {
-        let (inputs, variance) = (sample.scaled(|group| group.eigenvalue), |group: &Group| group.energy / group.count as f64);
+        let (inputs, variance) =
+            (sample.scaled(|group| group.eigenvalue), |group: &Group| group.energy / group.count as f64);
         let mut labels = sample.scaled(variance);
         let overlaps = sample.per_column(|group| (group.eigenvalue * variance(group)).sqrt());
         let (features, moments, mut overlaps) = match projection {
@@ -129,7 +131,8 @@ impl Examples {
 
     /// `None` at a negative penalty, or if the solver fails.
     pub fn respond(&self, penalty: f64) -> Option<Response> {
-        let operator = ridge_operator(self.features.view(), Some(penalty).filter(|penalty| *penalty >= 0.0)?).ok()?.matrix;
+        let operator =
+            ridge_operator(self.features.view(), Some(penalty).filter(|penalty| *penalty >= 0.0)?).ok()?.matrix;
         let bias = self.risk(&product(operator.view(), self.labels.view()));
         Some(Response::of_risk([bias, operator.inner(&self.moments.times(operator.view()))]))
     }
@@ -141,7 +144,8 @@ impl Examples {
         let labels = product(self.labels.view().transpose(), left.view());
         let overlaps = product(self.overlaps.view().transpose(), right.view());
         let cross = (0..values.len()).map(|mode| dot(labels.column(mode), overlaps.column(mode))).collect();
-        let (squares, totals) = (values.iter().map(|value| value * value), (self.energy, self.labels.inner(&self.labels)));
+        let (squares, totals) =
+            (values.iter().map(|value| value * value), (self.energy, self.labels.inner(&self.labels)));
         Ok(Modes::new(samples, squares.collect(), [test, gram(labels.view())], cross, totals, 0.0))
     }
 }

@@ -84,7 +84,11 @@ impl<'a> Sample<'a> {
         let mut rest = standard.entries_mut();
         for (group, &width) in design.groups.iter().zip(&widths) {
             let block = rest.split_off_mut(..rows * width).expect("the widths sum to the columns");
-            if width == rows { fill_triangular(generator, block, rows, group.count) } else { fill_normal(generator, block) }
+            if width == rows {
+                fill_triangular(generator, block, rows, group.count)
+            } else {
+                fill_normal(generator, block)
+            }
         }
         Self { design, stream, standard, widths }
     }

@@ -39,7 +39,8 @@ fn operator(model: &Regression, features: &Matrix, is_kernel: bool) -> Result<So
     }
     if is_kernel {
         let (values, vectors) = symmetric_eigen(features.view())?;
-        let (mut scaled, cutoff) = (vectors.clone(), samples as f64 * f64::EPSILON * values[samples - 1].max(-values[0]));
+        let (mut scaled, cutoff) =
+            (vectors.clone(), samples as f64 * f64::EPSILON * values[samples - 1].max(-values[0]));
         let gain = |&value: &f64| if value.abs() > cutoff { filter(model, value).1 } else { 0.0 };
         let gains: Vec<f64> = values.iter().map(gain).collect();
         scaled.scale_columns(&gains);
@@ -50,7 +51,10 @@ fn operator(model: &Regression, features: &Matrix, is_kernel: bool) -> Result<So
         return Ok(ridge_operator(features.view(), model.ridge * samples as f64)?);
     }
     let svd = Svd::new(features.view())?;
-    Ok(Solution { matrix: svd.filtered_inverse(|value| value * filter(model, value * value).1), condition: svd.condition() })
+    Ok(Solution {
+        matrix: svd.filtered_inverse(|value| value * filter(model, value * value).1),
+        condition: svd.condition(),
+    })
 }
 
 pub(super) fn trial(model: &Regression, series: &Series, stream: Stream) -> Result<([f64; 7], f64), Failure> {

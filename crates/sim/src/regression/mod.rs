@@ -52,7 +52,8 @@ impl Response {
         let Regression { noise_variance, hidden_energy, .. } = *model;
         let total = |[clean, noisy]: [f64; 2]| clean + (noise_variance + hidden_energy) * noisy;
         let bias = self.risk[0].max(0.0) + hidden_energy * (1.0 + self.risk[1]);
-        let (variance, [train_error, squared_norm, gcv]) = (noise_variance * self.risk[1], [self.train_error, self.squared_norm, self.gcv].map(total));
+        let (variance, [train_error, squared_norm, gcv]) =
+            (noise_variance * self.risk[1], [self.train_error, self.squared_norm, self.gcv].map(total));
         [bias + variance, bias, variance, bias + variance + noise_variance, train_error, squared_norm, gcv]
     }
 }
@@ -72,7 +73,8 @@ pub(crate) fn add_batches(simulation: &mut Simulation, cells: Vec<(usize, Regres
 
 fn add_design(simulation: &mut Simulation, cells: Vec<(usize, Regression)>, series: &Series, request: Request) {
     let (design, averages) = (&cells[0].1.design, request.fidelity == Fidelity::Mean);
-    let engine = request.choose(averages && design.inputs == Inputs::Gaussian && design.map == FeatureMap::Identity, averages);
+    let engine =
+        request.choose(averages && design.inputs == Inputs::Gaussian && design.map == FeatureMap::Identity, averages);
     if engine == Engine::Literal {
         for (cell, model) in cells {
             let (series, cost) = (series.clone(), literal::cost(&model));
@@ -84,7 +86,8 @@ fn add_design(simulation: &mut Simulation, cells: Vec<(usize, Regression)>, seri
     ridges.sort_by(f64::total_cmp);
     ridges.dedup();
     let is_minimised = cells.iter().all(|(_, model)| model.estimator == Estimator::Minimiser);
-    let (only_risks, has_gram_form) = (request.quantities & !RISKS == 0, matches!(design.map, FeatureMap::Identity | FeatureMap::Kernel(_)));
+    let (only_risks, has_gram_form) =
+        (request.quantities & !RISKS == 0, matches!(design.map, FeatureMap::Identity | FeatureMap::Kernel(_)));
     let by_inverses = is_minimised && ridges.len() <= FEW_RIDGES && (only_risks || has_gram_form);
     if by_inverses && only_risks {
         simulation.available &= RISKS;
@@ -180,7 +183,10 @@ impl Batch for Path {
         let draw = Draw::new(Sample::draw(design, stream, self.is_structured), &self.series);
         let mut left: Vec<_> = self.cells.iter().filter(|(cell, _)| wanted.includes(*cell)).collect();
         for &ridge in self.ridges.iter().flatten() {
-            let asked = left.iter().filter(|(_, model)| model.ridge == ridge).fold(0, |asked, (cell, _)| asked | wanted.of(*cell));
+            let asked = left
+                .iter()
+                .filter(|(_, model)| model.ridge == ridge)
+                .fold(0, |asked, (cell, _)| asked | wanted.of(*cell));
             let respond = || draw.respond(ridge * design.samples as f64, asked & !RISKS == 0);
             if let Some(response) = (asked != 0).then(respond).flatten() {
                 for (cell, model) in left.extract_if(.., |(_, model)| model.ridge == ridge) {

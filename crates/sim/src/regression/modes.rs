@@ -69,11 +69,13 @@ impl Modes {
     }
 
     pub fn measure(&self, model: &Regression) -> Result<[f64; 7], Failure> {
-        let (remainders, gains): (Vec<f64>, Vec<f64>) = self.eigenvalues.iter().map(|&value| filter(model, value)).unzip();
+        let (remainders, gains): (Vec<f64>, Vec<f64>) =
+            self.eigenvalues.iter().map(|&value| filter(model, value)).unzip();
         let [test, labels, cross] = &self.diagonals;
         let (samples, spare) = (self.samples as f64, (self.samples - gains.len()) as f64);
         let of_labels = |weight: &dyn Fn(usize) -> f64| {
-            (0..gains.len()).fold([0.0; 2], |[clean, noisy], mode| [clean + weight(mode) * labels[mode], noisy + weight(mode)])
+            (0..gains.len())
+                .fold([0.0; 2], |[clean, noisy], mode| [clean + weight(mode) * labels[mode], noisy + weight(mode)])
         };
         let (dual_norm, left) = (of_labels(&|mode| gains[mode].powi(2)), of_labels(&|mode| remainders[mode].powi(2)));
         let residual = [self.unfitted + left[0], spare + left[1]];
@@ -94,7 +96,8 @@ impl Modes {
             gcv: squares.map(|squares| samples * squares / (freedom * freedom)),
         };
         let (quantities, noise) = (response.quantities(model), model.noise_variance + model.hidden_energy);
-        require_sharp(self.blur * (dual_norm[0] + noise * dual_norm[1]), quantities[0], self.energy).map(|()| quantities)
+        require_sharp(self.blur * (dual_norm[0] + noise * dual_norm[1]), quantities[0], self.energy)
+            .map(|()| quantities)
     }
 }
 

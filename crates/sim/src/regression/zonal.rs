@@ -102,17 +102,25 @@ fn quadrature(dimension: f64, psi: impl Fn(Vec<f64>) -> Vec<f64>) -> Vec<[f64; 3
             (place, weight * (to - from) * density)
         };
         let (places, weights): (Vec<f64>, Vec<f64>) = rule.as_node_weight_pairs().iter().map(node).unzip();
-        psi(places.clone()).into_iter().zip(places).zip(weights).map(|((value, t), weight)| [t, weight, value]).collect()
+        psi(places.clone())
+            .into_iter()
+            .zip(places)
+            .zip(weights)
+            .map(|((value, t), weight)| [t, weight, value])
+            .collect()
     };
-    let sum = |nodes: &[[f64; 3]], term: fn(f64) -> f64| nodes.iter().map(|[_, w, value]| w * term(*value)).sum::<f64>();
+    let sum =
+        |nodes: &[[f64; 3]], term: fn(f64) -> f64| nodes.iter().map(|[_, w, value]| w * term(*value)).sum::<f64>();
     let reach = (FRAC_PI_2 * radius).min(13.0);
     let edge = |index: usize| reach * (2.0 * index as f64 / PANELS as f64 - 1.0);
     let mut waiting: Vec<_> = (0..PANELS).map(|index| (edge(index), edge(index + 1))).collect();
-    let (size, mut nodes) = (waiting.iter().map(|&(from, to)| sum(&panel(from, to), f64::abs)).sum::<f64>(), Vec::new());
+    let (size, mut nodes) =
+        (waiting.iter().map(|&(from, to)| sum(&panel(from, to), f64::abs)).sum::<f64>(), Vec::new());
     while let Some((from, to)) = waiting.pop() {
         let (whole, middle) = (panel(from, to), from.midpoint(to));
         let halves = [panel(from, middle), panel(middle, to)].concat();
-        if (sum(&whole, |x| x) - sum(&halves, |x| x)).abs() > 1e-13 * size && nodes.len() + 24 * waiting.len() < 50_000 {
+        if (sum(&whole, |x| x) - sum(&halves, |x| x)).abs() > 1e-13 * size && nodes.len() + 24 * waiting.len() < 50_000
+        {
             waiting.extend([(from, middle), (middle, to)]);
         } else {
             nodes.extend(whole);
@@ -133,11 +141,14 @@ pub(super) struct Expansion {
 
 impl Expansion {
     pub fn new(design: &Design) -> Self {
-        let (function, is_kernel) = (function(design).expect("it is nonlinear"), matches!(design.map, FeatureMap::Kernel(_)));
+        let (function, is_kernel) =
+            (function(design).expect("it is nonlinear"), matches!(design.map, FeatureMap::Kernel(_)));
         let dimension = if design.inputs == Inputs::Sphere { design.features() as f64 } else { f64::INFINITY };
         let (polynomials, unit) = (Polynomials::new(dimension), if is_kernel { dimension.sqrt() } else { 1.0 });
         let (mut coefficients, mut energy) = (vec![0.0; DEGREES + 1], 0.0);
-        for [t, weight, value] in quadrature(dimension, |places| function.apply(places.iter().map(|t| t / unit).collect())) {
+        for [t, weight, value] in
+            quadrature(dimension, |places| function.apply(places.iter().map(|t| t / unit).collect()))
+        {
             energy += weight * value * value;
             coefficients.iter_mut().zip(polynomials.orthonormal(t)).for_each(|(sum, z)| *sum += weight * value * z);
         }
@@ -189,7 +200,8 @@ mod tests {
     fn moment(inputs: Inputs, activation: fn(f64) -> f64, cosine: f64) -> f64 {
         let function = Function::new(String::new(), move |values| values.into_iter().map(activation).collect());
         let groups = vec![ddcheck_model::Group { eigenvalue: 1.0, count: 12, energy: 1.0 }];
-        let design = Design { samples: 1, inputs, map: FeatureMap::Activation(function, 1), groups, nonlinear_energy: vec![] };
+        let design =
+            Design { samples: 1, inputs, map: FeatureMap::Activation(function, 1), groups, nonlinear_energy: vec![] };
         Expansion::new(&design).moments.at(cosine)
     }
 
@@ -199,7 +211,10 @@ mod tests {
             let arc_cosine = (cosine * (-cosine).acos() + (1.0 - cosine * cosine).sqrt()) / TAU;
             for inputs in [Inputs::Gaussian, Inputs::Sphere] {
                 assert!((moment(inputs, |z| z.max(0.0), cosine) - arc_cosine).abs() < 1e-11, "relu at {cosine}");
-                assert!((moment(inputs, f64::signum, cosine) - 2.0 * cosine.asin() / PI).abs() < 1e-8, "sign at {cosine}");
+                assert!(
+                    (moment(inputs, f64::signum, cosine) - 2.0 * cosine.asin() / PI).abs() < 1e-8,
+                    "sign at {cosine}"
+                );
             }
         }
     }

@@ -1,0 +1,6 @@
+//! Each fast engine against the literal one. All comparisons together raise a false alarm for
+//! about one seed in a thousand.
+
+mod composed;
+mod gaussian;
+mod samples;
