@@ -1,15 +1,20 @@
-"""Times `ddcheck simulate` against NumPy on one thread, checks that they agree, and prints the ratios.
+"""Times ddcheck against NumPy on one thread, checks that they agree, and prints the ratios.
 
-Usage: python benches/compare.py [path of ddcheck]
+Usage: python benches/compare.py [--ddcheck PATH] [--sizes N ...] [WORKLOAD ...]
 """
 
+import argparse
 import csv
+import inspect
+import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 # OpenBLAS reads these when it loads: one thread, and the kernel that it finds best.
@@ -17,72 +22,124 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"
 os.environ.pop("OPENBLAS_CORETYPE", None)
 os.environ.pop("OPENBLAS_L2_SIZE", None)
 
-import baselines
 import numpy as np
-from baselines import Array
+from baselines import scripts, tuned
+from baselines.problems import Array, Generator
 
-HERE = Path(__file__).parent
-DDCHECK = sys.argv[1] if len(sys.argv) > 1 else str(HERE.parent / "target/release/ddcheck")
-REPEATS = 3
+CLAIMS = Path(__file__).parent / "workloads"
+# Each workload's claim and baselines share a name. Then come its quantity and ddcheck's options.
+WORKLOADS = {
+    "sweep": ("sweep", "risk", []),
+    "sweep-dense": ("sweep", "risk", ["--engine=dense"]),
+    "ridge-path": ("ridge_path", "risk", []),
+    "mixture": ("mixture", "risk", []),
+    "denoising": ("denoising", "risk", []),
+    "aliasing": ("aliasing", "aliasing_norm", []),
+    "features": ("features", "risk", []),
+    "kernel": ("kernel", "risk", []),
+    "flow": ("flow", "risk", []),
+    "margin": ("margin", "margin", []),
+    "network": ("network", "train_error", []),
+    "least-squares": ("least_squares", "risk", []),
+    "ridge": ("ridge", "risk", []),
+}
+SECONDS = 0.3
+LARGEST_SCRIPT = 400
+LARGEST_BATCHED = 100
+BATCH = 64
 
+# Seconds per trial, and the values by trial and point.
 Timed = tuple[float, Array]
 
 
-def time_numpy(trial: Callable[[np.random.Generator], Array], trials: int) -> Timed:
-    """The best time per trial, and the risks by trial and point."""
-    rng = np.random.default_rng(0)
-    times, risks = [], []
-    for _ in range(REPEATS):
-        start = time.perf_counter()
-        risks += [trial(rng) for _ in range(trials)]
-        times.append((time.perf_counter() - start) / trials)
-    return min(times), np.array(risks)
+def time_numpy(trial: Callable[[Generator], Array]) -> Timed:
+    """The best of several stretches, so that other work on the machine counts against neither side."""
+    rng, times = np.random.default_rng(0), list[float]()
+    values: list[Array] = []
+    while len(times) < 3 and sum(times) < 2:
+        start, before = time.perf_counter(), len(values)
+        while time.perf_counter() - start < SECONDS:
+            values.extend(np.atleast_2d(trial(rng)))
+        times.append((time.perf_counter() - start) / (len(values) - before))
+    return min(times), np.array(values)
 
 
-def time_ddcheck(claim: str, trials: int, *options: str) -> Timed:
-    """The time includes starting the program and writing its CSV."""
-    command = [DDCHECK, "simulate", str(HERE / claim), "--threads=1", f"--trials={trials}", *options]
-    times = []
+def run(command: list[str]) -> tuple[float, str]:
     with tempfile.TemporaryFile("w+") as output:
-        for _ in range(REPEATS):
-            output.seek(0)
-            start = time.perf_counter()
-            subprocess.run(command, stdout=output, check=True)
-            times.append((time.perf_counter() - start) / trials)
+        start = time.perf_counter()
+        subprocess.run([*command, "--threads=1"], stdout=output, check=True)
+        elapsed = time.perf_counter() - start
         output.seek(0)
-        risks = [float(row["risk"]) for row in csv.DictReader(output)]
-    return min(times), np.array(risks).reshape(trials, -1)
+        return elapsed, output.read()
 
 
-def report(workload: str, ours: Timed, baseline: str, theirs: Timed) -> None:
-    spread = np.maximum(ours[1].std(axis=0), theirs[1].std(axis=0))
-    error = spread * np.sqrt(1 / len(ours[1]) + 1 / len(theirs[1]))
-    if np.any(np.abs(ours[1].mean(axis=0) - theirs[1].mean(axis=0)) > 6 * error):
-        sys.exit(f"{workload}: the risks differ from those of {baseline}")
-    print(f"| {workload} | {1e3 * ours[0]:.3g} | {baseline} | {1e3 * theirs[0]:.4g} | {theirs[0] / ours[0]:.1f} |")
+def time_ddcheck(command: list[str], quantity: str) -> Timed:
+    """The time includes starting the program and writing its CSV."""
+    trials = 2
+    elapsed, text = run([*command, f"--trials={trials}"])
+    while elapsed < 2 * SECONDS:
+        trials = int(trials * max(2, 2 * SECONDS / elapsed))
+        elapsed, text = run([*command, f"--trials={trials}"])
+    if elapsed < 3:
+        elapsed = min(elapsed, run([*command, f"--trials={trials}"])[0])
+    values = [float(row[quantity]) for row in csv.DictReader(text.splitlines())]
+    return elapsed / trials, np.array(values).reshape(trials, -1)
 
 
-def compare_programs(n: int, trials: int) -> None:
-    spectrum = 1 / np.arange(1.0, n // 2 + 1)
-    loops: dict[str, Callable[[np.random.Generator], Array]] = {
-        "least_squares": lambda rng: baselines.least_squares(rng, n, n // 2),
-        "ridge": lambda rng: baselines.ridge(rng, n, spectrum),
-    }
-    for name, loop in loops.items():
-        ours = time_ddcheck(f"{name}.toml", 5 * trials, f"--set=n={n}")
-        report(f"program `{name}`, n = {n}", ours, "the same loop", time_numpy(loop, trials))
+def require_agreement(workload: str, ours: Array, theirs: Array, slack: float) -> None:
+    """A few trials say little of their own spread, so `slack` allows a relative gap beside it."""
+    spread = np.maximum(ours.std(axis=0), theirs.std(axis=0))
+    allowed = 6 * spread * np.sqrt(1 / len(ours) + 1 / len(theirs)) + slack * ours.mean(axis=0)
+    if np.any(np.abs(ours.mean(axis=0) - theirs.mean(axis=0)) > allowed):
+        sys.exit(f"{workload}: the two sides disagree\n{ours.mean(axis=0)}\n{theirs.mean(axis=0)}")
+
+
+def print_row(workload: str, size: int, ours: float, best: float, script: float | None) -> None:
+    against_script = "" if script is None else f"{script / ours:,.1f}"
+    print(f"| {workload} | {size} | {1e3 * ours:.4g} | {1e3 * best:.4g} | {best / ours:.1f} | {against_script} |", flush=True)
+
+
+def compare(ddcheck: str, workload: str, n: int) -> None:
+    name, quantity, options = WORKLOADS[workload]
+    command = [ddcheck, "simulate", str(CLAIMS / f"{name}.toml"), "--averaged", f"--set=n={n}", *options]
+    ours, expert = time_ddcheck(command, quantity), getattr(tuned, name)
+    candidates = [partial(expert, n=n)]
+    if n <= LARGEST_BATCHED and "batch" in inspect.signature(expert).parameters:
+        candidates.append(partial(expert, n=n, batch=(BATCH,)))
+    best = min(map(time_numpy, candidates), key=lambda timed: timed[0])
+    require_agreement(workload, ours[1], best[1], 0.01 if len(best[1]) > 20 else 0.1)
+    script = time_numpy(partial(getattr(scripts, name), n=n)) if n <= LARGEST_SCRIPT else None
+    if script is not None:
+        require_agreement(f"{workload} script", ours[1], script[1], 0.01 if len(script[1]) > 20 else 1)
+    print_row(workload, n, ours[0], best[0], script and script[0])
+
+
+def compare_sample_file(ddcheck: str, n: int) -> None:
+    """A file of a thousand times n rows counts as one trial."""
+    with tempfile.TemporaryDirectory() as folder:
+        claim, path = shutil.copy(CLAIMS / "sample_file.toml", folder), Path(folder, "runs.csv")
+        risks = np.random.default_rng(0).exponential(size=1000 * n).tolist()
+        path.write_text("n,trial,risk\n" + "".join(f"40,{trial},{risk}\n" for trial, risk in enumerate(risks)))
+        elapsed, record = min(run([ddcheck, "verify", str(claim), "--json"]) for _ in range(3))
+        best = time_numpy(lambda _: np.array([tuned.sample_file(path)]))
+        script = time_numpy(lambda _: np.array([scripts.sample_file(path)]))
+    require_agreement("sample-file", np.array([[json.loads(record)["claims"][0]["checks"][0]["estimate"]]]), best[1], 1e-9)
+    print_row("sample-file", n, elapsed, best[0], script[0])
 
 
 def main() -> None:
-    print("| Workload | ms per trial | NumPy | ms per trial | Ratio |\n|---|--:|---|--:|--:|")
-    script, tuned = time_numpy(baselines.sweep_script, 2), time_numpy(baselines.sweep_tuned, 30)
-    for engine, trials in [("structured", 4000), ("dense", 100)]:
-        raw = time_ddcheck("sweep.toml", trials, f"--engine={engine}")
-        report(f"sweep, {engine}", raw, "script", script)
-        averaged = time_ddcheck("sweep.toml", trials, f"--engine={engine}", "--averaged")
-        report(f"sweep, {engine}, `--averaged`", averaged, "tuned", tuned)
-    for n, trials in [(20, 20_000), (150, 300), (1000, 10)]:
-        compare_programs(n, trials)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("workloads", nargs="*", default=[*WORKLOADS, "sample-file"])
+    parser.add_argument("--ddcheck", default=str(Path(__file__).parent.parent / "target/release/ddcheck"))
+    parser.add_argument("--sizes", nargs="+", type=int, default=[40, 400, 2000], help="multiples of 20")
+    arguments = parser.parse_args()
+    print("| Workload | n | ddcheck, ms | Tuned, ms | × tuned | × script |\n|---|--:|--:|--:|--:|--:|")
+    for workload in arguments.workloads:
+        for n in arguments.sizes:
+            if workload == "sample-file":
+                compare_sample_file(arguments.ddcheck, n)
+            else:
+                compare(arguments.ddcheck, workload, n)
 
 
 if __name__ == "__main__":

@@ -17,12 +17,12 @@ fn time_trials(criterion: &mut Criterion, group: &str, name: &str, claim: &Claim
 
 fn trials(criterion: &mut Criterion) {
     rayon::ThreadPoolBuilder::new().num_threads(1).build_global().unwrap();
-    let sweep = Claim::parse("sweep", include_str!("sweep.toml")).unwrap();
+    let sweep = Claim::parse("sweep", include_str!("workloads/sweep.toml")).unwrap();
     for (engine, trials) in [(Engine::Structured, 1000), (Engine::Dense, 10), (Engine::Literal, 1)] {
         time_trials(criterion, "sweep", &engine.to_string(), &sweep.clone().engine(engine), trials);
     }
     for (size, trials) in [(20, 10_000), (1000, 10)] {
-        let program = Claim::parse("program", include_str!("least_squares.toml")).unwrap().param("n", size);
+        let program = Claim::parse("program", include_str!("workloads/least_squares.toml")).unwrap().param("n", size);
         time_trials(criterion, "program", &format!("n = {size}"), &program, trials);
     }
 }

@@ -66,6 +66,43 @@ impl ColumnChain {
     }
 }
 
+/// The determinant of `BBᵀ + shift·I` over the rows so far, with `ORDER − 1` derivatives by the
+/// shift, all to a common positive scale. It is [`RowChain`] with the divisions multiplied out,
+/// which makes a step three times as fast.
+struct Minors<const ORDER: usize> {
+    determinant: [f64; ORDER],
+    /// The part of it that does not involve the last `a²`.
+    remainder: [f64; ORDER],
+}
+
+impl<const ORDER: usize> Minors<ORDER> {
+    /// Hands each determinant to `see`.
+    #[inline(always)]
+    fn over(rows: &[(f64, f64)], shift: f64, mut see: impl FnMut(f64)) -> [f64; ORDER] {
+        let start = std::array::from_fn(|order| f64::from(order == 0));
+        let mut minors = Self { determinant: start, remainder: start };
+        // Eight steps cannot leave the range of floats.
+        for stretch in rows.chunks(8) {
+            for &(a2, b2) in stretch {
+                let Self { determinant, remainder } = &mut minors;
+                for order in (0..ORDER).rev() {
+                    let carried =
+                        b2 * remainder[order] + if order > 0 { order as f64 * determinant[order - 1] } else { -0.0 };
+                    remainder[order] = shift * determinant[order] + carried;
+                    determinant[order] = a2 * determinant[order] + remainder[order];
+                }
+                see(determinant[0]);
+            }
+            if !(1e-100..1e100).contains(&minors.determinant[0].abs()) {
+                let scale = minors.determinant[0].abs().recip();
+                [minors.determinant, minors.remainder] =
+                    [minors.determinant, minors.remainder].map(|part| part.map(|x| scale * x));
+            }
+        }
+        minors.determinant
+    }
+}
+
 /// The smallest eigenvalue of `BBᵀ`.
 pub(crate) fn smallest_eigenvalue(rows: &[(f64, f64)]) -> f64 {
     extreme_eigenvalue(rows, 0.0, 1.0)
@@ -83,12 +120,12 @@ fn extreme_eigenvalue(rows: &[(f64, f64)], outside: f64, direction: f64) -> f64 
     let mut depth = 10 * (rows.len() as f64).cbrt() as usize;
     while 2 * depth < rows.len() {
         let candidate = nearest_eigenvalue(&rows[rows.len() - depth..], outside, direction);
-        let mut chain = RowChain::new(-candidate * (1.0 - direction * 1e-10));
-        let keeps_sign = |&row: &(f64, f64)| {
-            chain.step(row);
-            chain.inverse_pivot * direction > 0.0
-        };
-        if rows.iter().all(keeps_sign) {
+        let (mut sign, mut keeps_sign) = (1.0, true);
+        Minors::<1>::over(rows, -candidate * (1.0 - direction * 1e-10), |minor| {
+            sign *= direction;
+            keeps_sign &= sign * minor > 0.0;
+        });
+        if keeps_sign {
             return candidate;
         }
         depth *= 2;
@@ -100,8 +137,9 @@ fn extreme_eigenvalue(rows: &[(f64, f64)], outside: f64, direction: f64) -> f64 
 fn nearest_eigenvalue(rows: &[(f64, f64)], mut point: f64, direction: f64) -> f64 {
     let degree = rows.len() as f64;
     for _ in 0..200 {
-        let chain = RowChain::over(rows, -point);
-        let (sum, squares) = (direction * chain.trace, chain.trace_of_square);
+        let [value, slope, curvature] = Minors::over(rows, -point, |_| ());
+        // The traces of the inverse and of its square.
+        let (sum, squares) = (direction * slope / value, (slope / value).powi(2) - curvature / value);
         // Only round-off carries the point onto or past the eigenvalue.
         if !(sum > 0.0 && squares.is_finite()) {
             return point;

@@ -1,5 +1,6 @@
 //! Chi-square draws. They are most of the work of a structured trial.
 
+use ddcheck_linalg::vectorised;
 use rand::RngExt;
 use rand_distr::ChiSquared;
 
@@ -7,40 +8,58 @@ use crate::Generator;
 use crate::stream::fill_normal;
 
 pub(crate) const BATCH: usize = 32;
+const LEADING: f64 = (1 << 16) as f64;
 
 /// Zero at zero degrees of freedom.
 pub(crate) fn chi_squared(generator: &mut Generator, freedom: usize) -> f64 {
     ChiSquared::new(freedom as f64).map_or(0.0, |law| generator.sample(law))
 }
 
-/// One draw for each of the degrees of freedom `first`, `first + step`, …, none of them below zero.
-///
+/// One draw for each of the degrees of freedom `first`, `first + 1`, ….
+pub(crate) fn batch(generator: &mut Generator, first: usize) -> [f64; BATCH] {
+    draw(generator, &std::array::from_fn(|index| first as f64 + index as f64))
+}
+
+/// Two such runs of half the length.
+pub(crate) fn halves(generator: &mut Generator, firsts: [usize; 2]) -> [[f64; BATCH / 2]; 2] {
+    let draws =
+        draw(generator, &std::array::from_fn(|index| firsts[2 * index / BATCH] as f64 + (index % (BATCH / 2)) as f64));
+    [0, BATCH / 2].map(|from| std::array::from_fn(|index| draws[from + index]))
+}
+
 /// This is the method of Marsaglia and Tsang, with its first attempts made side by side so that
 /// they vectorise, and with a squeeze that tightens with the degrees of freedom, so that logarithms
 /// are rare. A rejected attempt is replaced by a fresh draw, which keeps the law exact.
-#[inline]
-pub(crate) fn batch(generator: &mut Generator, first: usize, step: f64) -> [f64; BATCH] {
-    let freedoms: [f64; BATCH] = std::array::from_fn(|index| first as f64 + step * index as f64);
-    let (mut normals, mut draws, mut margins) = ([0.0; BATCH], [0.0; BATCH], [0.0; BATCH]);
+fn draw(generator: &mut Generator, freedoms: &[f64; BATCH]) -> [f64; BATCH] {
+    let (mut normals, mut draws, mut doubts) = ([0.0; BATCH], [0.0; BATCH], [false; BATCH]);
     fill_normal(generator, &mut normals);
-    let uniforms: [f64; BATCH] = generator.random();
-    for index in 0..BATCH {
-        let (shape, x) = (0.5 * freedoms[index] - 1.0 / 3.0, normals[index]);
-        let root = 1.0 + x / (9.0 * shape).sqrt();
-        draws[index] = 2.0 * shape * root * root * root;
-        // The chance of acceptance is at least 1 − x⁴/(108·shape·min(1, root)).
-        margins[index] =
-            108.0 * shape * if root > 1.0 { 1.0 } else { root } * (1.0 - uniforms[index]) - (x * x) * (x * x);
+    // The leading bits of each uniform nearly always decide, so the rest are drawn only on demand.
+    let words: [u64; BATCH / 4] = std::array::from_fn(|_| generator.random());
+    let leading: [u16; BATCH] = std::array::from_fn(|index| (words[index / 4] >> (16 * (index % 4))) as u16);
+    let freedom = |index: usize| freedoms[index];
+    vectorised(
+        #[inline(always)]
+        || {
+            for index in 0..BATCH {
+                let (shape, x) = (0.5 * freedom(index) - 1.0 / 3.0, normals[index]);
+                let root = 1.0 + x / (9.0 * shape).sqrt();
+                draws[index] = 2.0 * shape * root * root * root;
+                // The chance of rejection is at most x⁴/(108·shape·min(1, root)).
+                let room = 108.0 * shape * if root > 1.0 { 1.0 } else { root } * f64::from(leading[index]) / LEADING;
+                doubts[index] = !((room > (x * x) * (x * x)) & (freedom(index) >= 2.0));
+            }
+        },
+    );
+    if doubts == [false; BATCH] {
+        return draws;
     }
-    for index in 0..BATCH {
-        let is_accepted = || {
-            let shape = 0.5 * freedoms[index] - 1.0 / 3.0;
-            let cube = draws[index] / (2.0 * shape);
-            margins[index] > 0.0
-                || uniforms[index].ln() < 0.5 * normals[index].powi(2) + shape * (1.0 - cube + cube.ln())
-        };
-        if freedoms[index] < 2.0 || !is_accepted() {
-            draws[index] = chi_squared(generator, freedoms[index] as usize);
+    for index in (0..BATCH).filter(|&index| doubts[index]) {
+        let shape = 0.5 * freedom(index) - 1.0 / 3.0;
+        let (cube, uniform) =
+            (draws[index] / (2.0 * shape), (f64::from(leading[index]) + generator.random::<f64>()) / LEADING);
+        let is_accepted = (-uniform).ln_1p() < 0.5 * normals[index].powi(2) + shape * (1.0 - cube + cube.ln());
+        if freedom(index) < 2.0 || !is_accepted {
+            draws[index] = chi_squared(generator, freedom(index) as usize);
         }
     }
     draws
@@ -56,14 +75,13 @@ mod tests {
     /// Each of the two comparisons raises a false alarm for one seed in a thousand.
     #[test]
     fn batches_pass_kolmogorov_smirnov() {
-        for (first, step) in [(1, 0.125), (5000, -150.0)] {
-            let mut generator = Stream::new(1).generator();
-            let mut shares = Vec::new();
+        for freedoms in
+            [std::array::from_fn(|index| (1 + index / 8) as f64), std::array::from_fn(|index| (5 + 150 * index) as f64)]
+        {
+            let (mut generator, mut shares, first) = (Stream::new(1).generator(), Vec::new(), freedoms[0]);
             while shares.len() < 1_000_000 {
-                let draws =
-                    (0..).map(|index| first as f64 + step * f64::from(index)).zip(batch(&mut generator, first, step));
-                let whole = draws.filter(|(freedom, _)| freedom.fract() == 0.0);
-                shares.extend(whole.map(|(freedom, draw)| distribution::ChiSquared::new(freedom).unwrap().cdf(draw)));
+                let draws = freedoms.into_iter().zip(draw(&mut generator, &freedoms));
+                shares.extend(draws.map(|(freedom, draw)| distribution::ChiSquared::new(freedom).unwrap().cdf(draw)));
             }
             shares.sort_by(f64::total_cmp);
             let count = shares.len() as f64;

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use ddcheck_linalg::vectorised;
+
 use crate::Stream;
 use crate::chi_squared::{BATCH, batch};
 
@@ -57,13 +59,16 @@ impl ChiTable {
         }
         for (slot, chunk) in (window.slot..).zip(chunks) {
             if self.contents[slot].replace((stream, chunk)) != Some((stream, chunk)) {
-                let squares = batch(&mut stream.child(chunk as u64).generator(), chunk * CHUNK, 1.0);
-                let values = squares.map(f64::sqrt);
-                let inverses = values.map(f64::recip);
-                self.draws[slot * CHUNK..][..CHUNK].copy_from_slice(&std::array::from_fn::<_, CHUNK, _>(|index| Chi {
-                    value: values[index],
-                    inverse: inverses[index],
-                }));
+                let squares = batch(&mut stream.child(chunk as u64).generator(), chunk * CHUNK);
+                let pairs = self.draws[slot * CHUNK..][..CHUNK].iter_mut().zip(&squares);
+                vectorised(
+                    #[inline(always)]
+                    || {
+                        pairs.for_each(|(chi, square)| {
+                            *chi = Chi { value: square.sqrt(), inverse: square.sqrt().recip() }
+                        })
+                    },
+                );
             }
         }
         &self.draws[window.slot * CHUNK + window.freedoms.start % CHUNK..][..window.freedoms.len()]

@@ -5,7 +5,7 @@ use ddcheck_model::Denoising;
 
 use crate::batch::{Batch, Failure, alone, chain_cost, dense_cost};
 use crate::bidiagonal::ColumnChain;
-use crate::chi_squared::chi_squared;
+use crate::chi_squared::{self, BATCH, chi_squared};
 use crate::linear::squared_distance;
 use crate::stream::{normal, normal_matrix};
 use crate::{Engine, Request, Stream};
@@ -112,10 +112,15 @@ fn structured(model: &Denoising, mut depth: usize, stream: Stream, rows: &mut Ve
     let tilt = tilt / (tilt * tilt + chi_squared(generator, features - 2)).sqrt();
     rows.clear();
     let chain = loop {
-        let mut draw = |freedom| variance * chi_squared(generator, freedom);
-        rows.extend((rows.len() + 1..=depth).map(|row| (draw(samples - row), draw(features - row))));
+        // Batches count upwards, from the last of their rows.
+        while rows.len() < depth {
+            let last = (rows.len() + BATCH / 2).min(full_depth(model));
+            let [diagonal, beside] = chi_squared::halves(generator, [samples - last, features - last]);
+            let pairs = diagonal.into_iter().zip(beside).take(last - rows.len()).rev();
+            rows.extend(pairs.map(|(a2, b2)| (variance * a2, variance * b2)));
+        }
         let mut chain = ColumnChain::new(penalty);
-        rows.iter().rev().for_each(|&row| chain.step(row));
+        rows[..depth].iter().rev().for_each(|&row| chain.step(row));
         if has_forgotten(model, &chain, depth) {
             break chain;
         }

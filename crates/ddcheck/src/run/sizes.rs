@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use ddcheck_lang::{Context, ErrorKind, Use, is_whole};
+use ddcheck_sim::{Fidelity, Request, Wanted};
 use ddcheck_verdict::Stage;
 
 use super::simulator::Simulator;
@@ -13,6 +14,7 @@ use crate::language::is_draw;
 
 /// A ladder starts where a mean has this many moments, which is |n − d| ≥ 15 for least squares.
 const SAFE_TAIL_INDEX: f64 = 8.0;
+const USUAL_TOLERANCE: f64 = 0.005;
 /// Enough work to reach the sizes in a program, and too little to matter when they are wrong.
 const GLIMPSE: f64 = 2e5;
 
@@ -234,17 +236,34 @@ impl<'a> Sizer<'a> {
         Ok(least)
     }
 
+    /// Whether a trial of a built-in model costs no more than in proportion to its size.
+    fn is_cheap_to_grow(&self, site: &Site) -> Result<bool, Fault> {
+        let cost = |height| {
+            let request = Request { engine: self.space.claim.engine, fidelity: Fidelity::Mean, quantities: 1 };
+            let simulation = self
+                .simulator
+                .simulation(&[Some(&self.space.point(site, Some(Stage { height, rung: 2 }))?)], request)?;
+            Ok::<_, Fault>(simulation.cost(&Wanted::uniform(1, 1)))
+        };
+        Ok(cost(1)? < 2.5 * cost(0)?)
+    }
+
     /// Near a pole, multiplies a limit's first sizes until the mean has moments to spare.
+    ///
+    /// A trial's scatter falls as one over the tail index. So where sizes are cheap, a tighter
+    /// tolerance is reached sooner by larger trials than by more of them.
     pub fn clear_of_pole(&self, sites: Vec<Site>, quantities: &[&str]) -> Result<Vec<Site>, Fault> {
+        let (claim, first) = (self.space.claim, self.tail_index(&sites, quantities)?);
+        if claim.limit.is_none() || first.is_infinite() {
+            return Ok(sites);
+        }
+        let tighter = (USUAL_TOLERANCE / claim.tolerance).min(32.0);
+        let growth = if tighter > 1.0 && self.is_cheap_to_grow(&sites[0]).unwrap_or(false) { tighter } else { 1.0 };
         let scaled = |times: f64| {
             sites.iter().map(|site| Site { factor: site.factor * times, ..site.clone() }).collect::<Vec<_>>()
         };
-        let first = self.tail_index(&sites, quantities)?;
-        if self.space.claim.limit.is_none() || first >= SAFE_TAIL_INDEX {
-            return Ok(sites);
-        }
         let is_safe =
-            |sites: &Vec<Site>| self.tail_index(sites, quantities).is_ok_and(|index| index >= SAFE_TAIL_INDEX);
-        Ok((2..=32).map(f64::from).map(scaled).find(is_safe).unwrap_or(sites))
+            |sites: &Vec<Site>| self.tail_index(sites, quantities).is_ok_and(|index| index >= growth * SAFE_TAIL_INDEX);
+        Ok((1..=32 * growth as u32).map(f64::from).map(scaled).find(is_safe).unwrap_or(sites))
     }
 }

@@ -73,7 +73,7 @@ fn draw_gaussian(height: usize, width: usize, generator: &mut Generator, rows: &
     let gap = height.abs_diff(width);
     rows.clear();
     for row in (0..height.min(width)).step_by(BATCH) {
-        rows.extend(batch(generator, gap + row + 1, 1.0).into_iter().zip(batch(generator, row, 1.0)));
+        rows.extend(batch(generator, gap + row + 1).into_iter().zip(batch(generator, row)));
     }
     rows.truncate(height.min(width));
 }
@@ -84,7 +84,7 @@ fn draw_jacobi(model: &Aliasing, generator: &mut Generator, rows: &mut Vec<(f64,
         (rank.min(model.unmodeled), rank.abs_diff(model.unmodeled), model.samples.abs_diff(model.modeled));
     // Beta draws and their complements, each without cancellation.
     let mut betas = |first: usize, second: usize| -> [(f64, f64); BATCH] {
-        let (first, second) = (batch(generator, first, 1.0), batch(generator, second, 1.0));
+        let (first, second) = (batch(generator, first), batch(generator, second));
         let scales: [f64; BATCH] = std::array::from_fn(|index| (first[index] + second[index]).recip());
         std::array::from_fn(|index| (first[index] * scales[index], second[index] * scales[index]))
     };

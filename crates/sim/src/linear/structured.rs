@@ -208,7 +208,10 @@ impl Batch for Sweep {
             let fit = if model.ridge == 0.0 {
                 let noise =
                     noise.map(|(noise, squared_residual)| FittedNoise { squared_residual, ..design.fit_noise(noise) });
-                Ridgeless { noise, ..design.ridgeless() }.fit(model)
+                let fit = design.ridgeless();
+                // Every direction of the signal gives the same means, so average over them too.
+                let lost = if law { fit.lost } else { 1.0 - rank(model) as f64 / model.features as f64 };
+                Ridgeless { noise, lost, ..fit }.fit(model)
             } else {
                 design.ridge(model, noise)
             };
