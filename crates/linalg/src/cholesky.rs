@@ -43,13 +43,17 @@ impl Cholesky {
     pub fn solve_vector(&self, b: &mut [f64]) {
         for j in 0..b.len() {
             let column = &self.lower.column(j)[j..];
-            let solved = b[j] / column[0];
+            // The reciprocal does not wait for the step before, as a division would.
+            let solved = b[j] * column[0].recip();
             b[j] = solved;
             b[j + 1..].iter_mut().zip(&column[1..]).for_each(|(entry, l)| *entry -= l * solved);
         }
         for j in (0..b.len()).rev() {
             let column = &self.lower.column(j)[j..];
-            b[j] = (b[j] - dot(&column[1..], &b[j + 1..])) / column[0];
+            // Summing from the far end leaves the newest entry for last.
+            let near = column.len().min(5);
+            let far = b[j] - dot(&column[near..], &b[j + near..]);
+            b[j] = (1..near).rev().fold(far, |rest, i| rest - column[i] * b[j + i]) * column[0].recip();
         }
     }
 

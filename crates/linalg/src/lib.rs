@@ -15,6 +15,7 @@ mod product;
 pub mod single;
 mod spectral;
 mod square;
+mod tridiagonal;
 
 pub use cholesky::Cholesky;
 pub use lanczos::top_eigenvalue;
@@ -22,9 +23,13 @@ pub use lasso::lasso;
 pub use least_squares::{Solution, least_squares, ridge_operator};
 pub use margin::max_margin;
 pub use matrix::{Matrix, View, dot, sum_of_squares};
-pub use product::{add_gram, apply, gram, product, product_into, small_gram, symmetric_product};
+pub use product::{
+    add_gram, add_product, add_symmetric_part, apply, gram, product, product_into, small_gram, symmetric_product,
+    times_upper,
+};
 pub use spectral::{Svd, singular_values, spectral_norm, symmetric_eigen, symmetric_eigenvalues};
 pub use square::{log_determinant, solve, solve_lower};
+pub use tridiagonal::tridiagonal_eigenvalues;
 
 /// Runs a loop with the widest vector instructions of this processor. Only code that is inlined
 /// into `work` gains.

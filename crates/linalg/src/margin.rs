@@ -24,9 +24,18 @@ fn total(support: &Support) -> f64 {
 impl Hull {
     /// The best weights of any sign on these rows.
     fn unconstrained(&self, support: &Support) -> Option<Vec<f64>> {
-        let entry = |i: usize, j: usize| self.products[(support[i].0, support[j].0)];
-        let mut weights = vec![1.0; support.len()];
-        Cholesky::new(Matrix::from_fn(support.len(), support.len(), entry))?.solve_vector(&mut weights);
+        let (mut block, mut weights) = (Matrix::zeros(support.len(), support.len()), vec![1.0; support.len()]);
+        // The factorisation reads only the lower triangle.
+        for (index, &(column, _)) in support.iter().enumerate() {
+            let products = self.products.column(column);
+            block
+                .column_mut(index)
+                .iter_mut()
+                .zip(support)
+                .skip(index)
+                .for_each(|(entry, &(row, _))| *entry = products[row]);
+        }
+        Cholesky::new(block)?.solve_vector(&mut weights);
         Some(weights)
     }
 
@@ -76,7 +85,9 @@ impl Hull {
             if count == 0 {
                 return support;
             }
-            let larger = support.iter().copied().chain(violators[..count].iter().map(|&row| (row, 0.0))).collect();
+            let mut larger: Support =
+                support.iter().copied().chain(violators[..count].iter().map(|&row| (row, 0.0))).collect();
+            larger.sort_unstable_by_key(|(row, _)| *row);
             match self.settle(larger, count > 1).filter(|next| total(next) > total(&support)) {
                 Some(next) => (support, stride) = (next, 2 * count),
                 None => stride = count / 2,

@@ -57,7 +57,19 @@ impl Matrix {
             (0..view.ncols()).for_each(|column| entries.extend_from_slice(view.col(column).as_slice()));
             return Self::new(view.nrows(), view.ncols(), entries);
         }
-        Self::from_fn(view.nrows(), view.ncols(), |row, column| view[(row, column)])
+        let (rows, columns) = (view.nrows(), view.ncols());
+        let Some(view) = view.try_as_row_major() else {
+            return Self::from_fn(rows, columns, |row, column| view[(row, column)]);
+        };
+        // Eight rows at a time fill whole cache lines.
+        let mut matrix = Self::zeros(rows, columns);
+        for first in (0..rows).step_by(8) {
+            let band: [&[f64]; 8] = std::array::from_fn(|row| view.row((first + row).min(rows - 1)).as_slice());
+            for (column, entries) in matrix.entries.chunks_exact_mut(rows).enumerate() {
+                entries[first..].iter_mut().zip(band).for_each(|(entry, row)| *entry = row[column]);
+            }
+        }
+        matrix
     }
 
     /// Changes the shape and keeps the allocation; the entries are then unspecified.
@@ -126,10 +138,10 @@ impl Matrix {
         self
     }
 
-    /// Applies `function` to each entry of a symmetric matrix, once for each mirrored pair.
-    pub fn map_symmetric(mut self, function: impl Fn(f64) -> f64) -> Self {
+    /// Has `change` replace the entries of a symmetric matrix, once for each mirrored pair.
+    pub fn map_symmetric(mut self, change: impl Fn(&mut [f64])) -> Self {
         for column in 0..self.columns {
-            self.column_mut(column)[column..].iter_mut().for_each(|entry| *entry = function(*entry));
+            change(&mut self.column_mut(column)[column..]);
         }
         self.mirror_lower();
         self
@@ -179,12 +191,18 @@ impl Matrix {
 
     /// Copies the lower triangle over the upper one, in tiles that stay in cache.
     pub(crate) fn mirror_lower(&mut self) {
-        const TILE: usize = 16;
+        const TILE: usize = 8;
         let size = self.rows;
         for first in (0..size).step_by(TILE) {
-            for j in first..size {
-                for i in first..j.min(first + TILE) {
-                    self.entries[j * size + i] = self.entries[i * size + j];
+            let (done, later) = self.entries.split_at_mut(size.min(first + TILE) * size);
+            let tile = &mut done[first * size..];
+            for j in 0..tile.len() / size {
+                (0..j).for_each(|i| tile[j * size + first + i] = tile[i * size + first + j]);
+            }
+            if !later.is_empty() {
+                let sources: [&[f64]; TILE] = std::array::from_fn(|i| &tile[i * size + first + TILE..(i + 1) * size]);
+                for (j, column) in later.chunks_exact_mut(size).enumerate() {
+                    column[first..first + TILE].copy_from_slice(&sources.map(|source| source[j]));
                 }
             }
         }

@@ -1,6 +1,6 @@
 //! Matrix products.
 
-use faer::linalg::matmul::triangular::BlockStructure::{Rectangular, TriangularLower};
+use faer::linalg::matmul::triangular::BlockStructure::{Rectangular, TriangularLower, TriangularUpper};
 use faer::linalg::matmul::{matmul, triangular};
 use faer::{Accum, MatRef, Par};
 
@@ -17,6 +17,35 @@ pub fn product(left: View, right: View) -> Matrix {
 pub fn product_into(result: &mut Matrix, left: View, right: View) {
     result.reshape(left.nrows(), right.ncols());
     matmul(result.view_mut(), Accum::Replace, left, right, 1.0, Par::Seq);
+}
+
+/// Adds `left · right`.
+pub fn add_product(sum: &mut Matrix, left: View, right: View) {
+    matmul(sum.view_mut(), Accum::Add, left, right, 1.0, Par::Seq);
+}
+
+/// `left` times the upper triangle of `right`.
+pub fn times_upper(left: View, right: View) -> Matrix {
+    let mut result = Matrix::zeros(left.nrows(), right.ncols());
+    triangular::matmul(
+        result.view_mut(),
+        Rectangular,
+        Accum::Replace,
+        left,
+        Rectangular,
+        right,
+        TriangularUpper,
+        1.0,
+        Par::Seq,
+    );
+    result
+}
+
+/// Adds `factor` times the symmetric part of `left · right`.
+pub fn add_symmetric_part(symmetric: &mut Matrix, left: View, right: View, factor: f64) {
+    let term = product(left, right);
+    symmetric.add_scaled(&term, 0.5 * factor);
+    symmetric.add_scaled(&Matrix::from_view(term.view().transpose()), 0.5 * factor);
 }
 
 /// `matrix · vector`.

@@ -111,6 +111,13 @@ pub struct Group {
     pub energy: f64,
 }
 
+impl Group {
+    /// The square of each of its entries of β.
+    pub fn squared_weight(&self) -> f64 {
+        self.energy / (self.eigenvalue * self.count as f64)
+    }
+}
+
 /// What a fit sees of an input.
 #[derive(Debug, Clone, PartialEq)]
 pub enum FeatureMap {
@@ -122,6 +129,16 @@ pub enum FeatureMap {
     Activation(Function, usize),
     /// The features of a kernel of the cosine.
     Kernel(Function),
+}
+
+impl FeatureMap {
+    /// The number of random features, if it has any.
+    pub fn width(&self) -> Option<usize> {
+        match self {
+            FeatureMap::Projection(width) | FeatureMap::Activation(_, width) => Some(*width),
+            FeatureMap::Identity | FeatureMap::Kernel(_) => None,
+        }
+    }
 }
 
 /// How far the ridge loss is minimised.

@@ -1,15 +1,15 @@
 //! The unit of simulation: cells that share their draws or a factorisation.
 //!
-//! A cell is one model at one point and size. Costs are in nominal nanoseconds: they follow from
-//! the operations and never from a clock, so that a seed fixes what a budget buys.
+//! A cell is one model at one point and size.
 
 use std::sync::Arc;
 
-use ddcheck_lang::{ErrorKind, Frame, MAX_ENTRIES};
+use ddcheck_lang::{ErrorKind, Frame};
 use ddcheck_linalg::Matrix;
 
 use crate::Stream;
 use crate::chi_table::ChiTable;
+use crate::cost::Cost;
 
 /// The quantities wanted of each cell, one bit each.
 #[derive(Debug, Clone)]
@@ -105,8 +105,8 @@ pub(crate) struct Scratch {
 pub(crate) trait Batch: Send + Sync {
     fn cells(&self) -> Vec<usize>;
 
-    /// The cost of one trial, given that some cell is wanted; infinite past a limit on size.
-    fn cost(&self, wanted: &Wanted) -> f64;
+    /// The cost of one trial, given that some cell is wanted.
+    fn cost(&self, wanted: &Wanted) -> Cost;
 
     fn trial(&self, stream: Stream, wanted: &Wanted, scratch: &mut Scratch, rows: &mut Rows) -> Result<(), Failure>;
 }
@@ -114,10 +114,10 @@ pub(crate) trait Batch: Send + Sync {
 /// A cell that shares nothing. `run` gets the wanted quantities and returns values and condition.
 pub(crate) fn alone<const N: usize>(
     cell: usize,
-    cost: f64,
+    cost: Cost,
     run: impl Fn(Stream, u64, &mut Scratch) -> Result<([f64; N], f64), Failure> + Send + Sync + 'static,
 ) -> Box<dyn Batch> {
-    struct Alone<F>(usize, f64, F);
+    struct Alone<F>(usize, Cost, F);
 
     impl<const N: usize, F> Batch for Alone<F>
     where
@@ -127,7 +127,7 @@ pub(crate) fn alone<const N: usize>(
             vec![self.0]
         }
 
-        fn cost(&self, _: &Wanted) -> f64 {
+        fn cost(&self, _: &Wanted) -> Cost {
             self.1
         }
 
@@ -161,19 +161,4 @@ pub(crate) fn sets<M>(cells: Vec<(usize, M)>, alike: impl Fn(&M, &M) -> bool) ->
         }
     }
     sets
-}
-
-/// The cost of drawing a matrix and of `passes` Gram products' worth of arithmetic on it.
-pub(crate) fn dense_cost(rows: usize, columns: usize, passes: f64) -> f64 {
-    let (entries, short) = (rows as f64 * columns as f64, rows.min(columns) as f64);
-    if entries > MAX_ENTRIES as f64 {
-        return f64::INFINITY;
-    }
-    500.0 + 3.0 * entries + passes * (100.0 * short + entries * (0.3 + short / 70.0))
-}
-
-/// The cost of `per_row` for each row of a bidiagonal matrix.
-pub(crate) fn chain_cost(rows: usize, per_row: f64) -> f64 {
-    const MAX_ROWS: usize = 1 << 24;
-    if rows > MAX_ROWS { f64::INFINITY } else { 20.0 + per_row * rows as f64 }
 }

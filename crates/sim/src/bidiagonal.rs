@@ -3,6 +3,19 @@
 //! A row is `(a², b²)`: the squares of its diagonal entry and of the entry to the right. The last
 //! row's `b` lies in one more column, and is zero for a square matrix.
 
+use crate::Generator;
+use crate::chi_squared::{BATCH, batch};
+
+/// A square bidiagonal matrix with the singular values of a Gaussian one.
+pub(crate) fn draw_gaussian(height: usize, width: usize, generator: &mut Generator, rows: &mut Vec<(f64, f64)>) {
+    let gap = height.abs_diff(width);
+    rows.clear();
+    for row in (0..height.min(width)).step_by(BATCH) {
+        rows.extend(batch(generator, gap + row + 1).into_iter().zip(batch(generator, row)));
+    }
+    rows.truncate(height.min(width));
+}
+
 /// The pivots of `BBᵀ + shift·I`, with two derivatives by the shift. No step subtracts.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct RowChain {

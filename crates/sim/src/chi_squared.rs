@@ -31,38 +31,52 @@ pub(crate) fn halves(generator: &mut Generator, firsts: [usize; 2]) -> [[f64; BA
 /// they vectorise, and with a squeeze that tightens with the degrees of freedom, so that logarithms
 /// are rare. A rejected attempt is replaced by a fresh draw, which keeps the law exact.
 fn draw(generator: &mut Generator, freedoms: &[f64; BATCH]) -> [f64; BATCH] {
-    let (mut normals, mut draws, mut doubts) = ([0.0; BATCH], [0.0; BATCH], [false; BATCH]);
+    let mut normals = [0.0; BATCH];
     fill_normal(generator, &mut normals);
     // The leading bits of each uniform nearly always decide, so the rest are drawn only on demand.
     let words: [u64; BATCH / 4] = std::array::from_fn(|_| generator.random());
-    let leading: [u16; BATCH] = std::array::from_fn(|index| (words[index / 4] >> (16 * (index % 4))) as u16);
-    let freedom = |index: usize| freedoms[index];
-    vectorised(
+    let leading = |index: usize| f64::from((words[index % words.len()] >> (16 * (index / words.len()))) as u16);
+    let (mut draws, margins, is_sure) = vectorised(
         #[inline(always)]
-        || {
-            for index in 0..BATCH {
-                let (shape, x) = (0.5 * freedom(index) - 1.0 / 3.0, normals[index]);
-                let root = 1.0 + x / (9.0 * shape).sqrt();
-                draws[index] = 2.0 * shape * root * root * root;
-                // The chance of rejection is at most x⁴/(108·shape·min(1, root)).
-                let room = 108.0 * shape * if root > 1.0 { 1.0 } else { root } * f64::from(leading[index]) / LEADING;
-                doubts[index] = !((room > (x * x) * (x * x)) & (freedom(index) >= 2.0));
-            }
-        },
+        || attempt(freedoms, &normals, &words),
     );
-    if doubts == [false; BATCH] {
+    if is_sure {
         return draws;
     }
-    for index in (0..BATCH).filter(|&index| doubts[index]) {
-        let shape = 0.5 * freedom(index) - 1.0 / 3.0;
-        let (cube, uniform) =
-            (draws[index] / (2.0 * shape), (f64::from(leading[index]) + generator.random::<f64>()) / LEADING);
+    for index in (0..BATCH).filter(|&index| margins[index] <= 0.0) {
+        let shape = 0.5 * freedoms[index] - 1.0 / 3.0;
+        let (cube, uniform) = (draws[index] / (2.0 * shape), (leading(index) + generator.random::<f64>()) / LEADING);
         let is_accepted = (-uniform).ln_1p() < 0.5 * normals[index].powi(2) + shape * (1.0 - cube + cube.ln());
-        if freedom(index) < 2.0 || !is_accepted {
-            draws[index] = chi_squared(generator, freedom(index) as usize);
+        if freedoms[index] < 2.0 || !is_accepted {
+            draws[index] = chi_squared(generator, freedoms[index] as usize);
         }
     }
     draws
+}
+
+/// A draw is surely accepted if its margin is positive; tells whether all are.
+#[inline(always)]
+fn attempt(
+    freedoms: &[f64; BATCH],
+    normals: &[f64; BATCH],
+    words: &[u64; BATCH / 4],
+) -> ([f64; BATCH], [f64; BATCH], bool) {
+    let (mut leading, mut draws, mut margins) = ([0.0; BATCH], [0.0; BATCH], [0.0; BATCH]);
+    for (part, chunk) in leading.as_chunks_mut::<{ BATCH / 4 }>().0.iter_mut().enumerate() {
+        for (entry, word) in chunk.iter_mut().zip(words) {
+            *entry = f64::from((word >> (16 * part)) as i32 & 0xffff);
+        }
+    }
+    let least = |left: f64, right: f64| if left < right { left } else { right };
+    for index in 0..BATCH {
+        let (shape, x) = (0.5 * freedoms[index] - 1.0 / 3.0, normals[index]);
+        let root = 1.0 + x / (9.0 * shape).sqrt();
+        draws[index] = 2.0 * shape * root * root * root;
+        // The chance of rejection is at most x⁴/(108·shape·min(1, root)), from two degrees of freedom on.
+        let room = 108.0 / LEADING * shape * least(root, 1.0) * leading[index];
+        margins[index] = least(room - (x * x) * (x * x), freedoms[index] - 1.5);
+    }
+    (draws, margins, margins.iter().fold(0, |doubts, margin| doubts | u64::from(*margin <= 0.0)) == 0)
 }
 
 #[cfg(test)]

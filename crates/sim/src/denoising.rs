@@ -3,9 +3,10 @@
 use ddcheck_linalg::{Cholesky, Matrix, apply, dot, ridge_operator, small_gram, sum_of_squares};
 use ddcheck_model::Denoising;
 
-use crate::batch::{Batch, Failure, alone, chain_cost, dense_cost};
+use crate::batch::{Batch, Failure, alone};
 use crate::bidiagonal::ColumnChain;
 use crate::chi_squared::{self, BATCH, chi_squared};
+use crate::cost::{chain_cost, dense_cost};
 use crate::linear::squared_distance;
 use crate::stream::{normal, normal_matrix};
 use crate::{Engine, Request, Stream};
@@ -23,7 +24,7 @@ pub(crate) fn batch(cell: usize, model: Denoising, request: Request) -> (Engine,
             let run = move |stream, _, scratch: &mut crate::batch::Scratch| {
                 Ok(structured(&model, depth, stream, &mut scratch.pairs))
             };
-            alone(cell, 100.0 + chain_cost(depth, 30.0), run)
+            alone(cell, chain_cost(depth, 30.0) + 100.0, run)
         }
         Engine::Dense => alone(cell, dense_cost(samples, features, 2.0), move |stream, _, _| dense(&model, stream)),
         Engine::Literal => alone(cell, dense_cost(samples, features, 6.0), move |stream, _, _| literal(&model, stream)),

@@ -4,6 +4,7 @@ use std::sync::OnceLock;
 use std::time::Instant;
 
 use crate::batch::{Batch, Failure, Scratch};
+use crate::cost::Cost;
 use crate::{Generator, Rows, Simulation, Stream, Wanted};
 
 /// One trial at one cell: it draws from the generator and sets every quantity.
@@ -23,13 +24,13 @@ impl Batch for Cell {
 
     /// Only a clock can tell what compiled code costs. That moves the end of the budget, and with
     /// it may leave a verdict inconclusive, but changes no trial.
-    fn cost(&self, _: &Wanted) -> f64 {
+    fn cost(&self, _: &Wanted) -> Cost {
         let time = |seed| {
             let start = Instant::now();
             (self.function)(&mut Stream::new(seed).generator(), &mut vec![0.0; self.quantities]);
             start.elapsed().as_nanos() as f64
         };
-        *self.cost.get_or_init(|| (0..3).map(time).fold(f64::INFINITY, f64::min).max(20.0))
+        Cost::from(*self.cost.get_or_init(|| (0..3).map(time).fold(f64::INFINITY, f64::min).max(20.0)))
     }
 
     fn trial(&self, stream: Stream, _: &Wanted, _: &mut Scratch, rows: &mut Rows) -> Result<(), Failure> {

@@ -8,7 +8,8 @@ use ddcheck_model::Logistic;
 use gauss_quad::GaussLegendre;
 use rand::RngExt;
 
-use crate::batch::{Batch, Failure, alone, dense_cost};
+use crate::batch::{Batch, Failure, alone};
+use crate::cost::dense_cost;
 use crate::stream::{normal, normal_matrix};
 use crate::{Engine, Stream};
 

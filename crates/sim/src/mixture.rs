@@ -5,8 +5,9 @@ use ddcheck_linalg::{Matrix, Svd, apply, dot, ridge_operator, sum_of_squares};
 use ddcheck_model::Mixture;
 use rand::RngExt;
 
-use crate::batch::{Batch, Failure, Scratch, alone, chain_cost, dense_cost};
+use crate::batch::{Batch, Failure, Scratch, alone};
 use crate::chi_squared::chi_squared;
+use crate::cost::{chain_cost, dense_cost};
 use crate::linear::squared_distance;
 use crate::linear::structured::Placement;
 use crate::stream::{fill_normal, normal, normal_matrix, normal_vector};
@@ -30,7 +31,7 @@ pub(crate) fn batch(cell: usize, model: Mixture, request: Request) -> (Engine, B
                 move |stream, _, scratch: &mut _| structured(&model, (rows, &placement), fidelity, stream, scratch);
             alone(
                 cell,
-                300.0 + chain_cost(rows.min(features), if fidelity == Fidelity::Law { 25.0 } else { 15.0 }),
+                chain_cost(rows.min(features), if fidelity == Fidelity::Law { 25.0 } else { 15.0 }) + 300.0,
                 run,
             )
         }

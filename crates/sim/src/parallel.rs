@@ -1,7 +1,6 @@
 //! Runs trials on all threads and folds them in a fixed order.
 
 use std::ops::Range;
-use std::sync::Once;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
 
@@ -9,6 +8,8 @@ use ddcheck_lang::Error;
 use rayon::prelude::*;
 
 use crate::batch::Scratch;
+use crate::cost::Cost;
+use crate::memory::{keep_freed_memory, threads_that_fit};
 use crate::simulation::run_trial;
 use crate::{Rows, Simulation, Stream, Wanted};
 
@@ -77,14 +78,6 @@ impl Monitor {
     }
 }
 
-/// By default glibc hands a trial's matrices back to the system, and the page faults of the next
-/// trial then take a third of its time. Freeing one large block raises the limits for that, as
-/// mallopt(3) describes. The block is never touched, so it costs no memory.
-fn keep_freed_memory() {
-    static ONCE: Once = Once::new();
-    ONCE.call_once(|| drop(std::hint::black_box(Vec::<u8>::with_capacity(31 << 20))));
-}
-
 impl Simulation {
     /// Runs `trials` and hands the blocks to `fold` in order. The blocks depend on the range
     /// alone, so the number of threads changes no bit. Memory does not grow with the range.
@@ -97,7 +90,7 @@ impl Simulation {
         mut fold: impl FnMut(C::Block) -> Flow,
     ) -> Result<Flow, Error> {
         keep_freed_memory();
-        let (batches, cost) = (self.active(wanted), self.cost(wanted));
+        let (batches, Cost { work: cost, bytes }) = (self.active(wanted), self.needs(wanted));
         let size = ((trials.end - trials.start) / BLOCKS).clamp(1, collector.largest_block());
         let glance = (WORK_PER_GLANCE / cost).clamp(1.0, size as f64) as u64;
         let run_block = |(scratch, rows): &mut (Scratch, Rows), first: u64| {
@@ -115,11 +108,18 @@ impl Simulation {
             }
             Ok(Some(block))
         };
-        let wave = size * BLOCKS.max(8 * rayon::current_num_threads() as u64);
+        let threads = rayon::current_num_threads();
+        let wave = size * BLOCKS.max(8 * threads as u64);
         for start in trials.clone().step_by(wave as usize) {
             let firsts: Vec<u64> = (start..trials.end.min(start + wave)).step_by(size as usize).collect();
             let buffers = || (Scratch::default(), Rows::new(self.cells, self.quantities));
-            let blocks: Vec<Result<_, Error>> = firsts.into_par_iter().map_init(buffers, run_block).collect();
+            // With fewer shares than threads, only so many trials are in memory at once.
+            let share = match threads_that_fit(threads, bytes) {
+                fewer if fewer < threads => firsts.len().div_ceil(fewer),
+                _ => 1,
+            };
+            let blocks: Vec<Result<_, Error>> =
+                firsts.into_par_iter().with_min_len(share).map_init(buffers, run_block).collect();
             for block in blocks {
                 if block?.is_none_or(|block| fold(block) == Flow::Stop) {
                     return Ok(Flow::Stop);

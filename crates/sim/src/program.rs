@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 use ddcheck_lang::{Context, Error, ErrorKind, Frame, Program, Value};
 
 use crate::batch::{Batch, Failure, Scratch};
+use crate::cost::Cost;
 use crate::{Rows, Simulation, Stream, Wanted};
 
 /// Dry trials that may fail on their draws before the program is taken to be at fault.
@@ -18,14 +19,21 @@ pub struct TrialProgram {
 }
 
 /// Runs on a stream that no seed affects, so that costs and shapes are the same in every run.
-fn dry_trial(program: &Program, inputs: &[Value]) -> Result<(Frame, f64), Error> {
+fn dry_trial(program: &Program, inputs: &[Value]) -> Result<(Frame, Cost), Error> {
     let mut attempt = 0;
     loop {
         let (mut frame, mut generator) = (program.frame(), Stream::new(attempt).generator());
         let mut context = Context { host: Some(&mut generator), ..Context::default() };
         attempt += 1;
         match program.run(&mut frame, inputs, &mut context) {
-            Ok(()) => return Ok((frame, context.work)),
+            Ok(()) => {
+                // What the names hold at the end, and room for a solver's copies of the largest array.
+                let held: usize = program.assigned().map(|(_, slot)| frame.get(slot).entries().len()).sum();
+                return Ok((
+                    frame,
+                    Cost { work: context.work, bytes: 8.0 * (held + 5 * context.largest_array) as f64 },
+                ));
+            }
             Err(error) if error.kind() == ErrorKind::Numerical && attempt < DRY_ATTEMPTS => {}
             Err(error) => return Err(error),
         }
@@ -56,7 +64,7 @@ struct Cell {
     index: usize,
     program: Arc<TrialProgram>,
     inputs: Vec<Value>,
-    cost: OnceLock<f64>,
+    cost: OnceLock<Cost>,
 }
 
 impl Batch for Cell {
@@ -64,12 +72,12 @@ impl Batch for Cell {
         vec![self.index]
     }
 
-    fn cost(&self, _: &Wanted) -> f64 {
+    fn cost(&self, _: &Wanted) -> Cost {
         *self.cost.get_or_init(|| match dry_trial(&self.program.program, &self.inputs) {
-            Ok((_, work)) => 50.0 + work,
-            Err(error) if error.kind() == ErrorKind::TooLarge => f64::INFINITY,
+            Ok((_, cost)) => cost + 50.0,
+            Err(error) if error.kind() == ErrorKind::TooLarge => f64::INFINITY.into(),
             // The first real trial meets the same error, and reports it.
-            Err(_) => 1e3,
+            Err(_) => 1e3.into(),
         })
     }
 

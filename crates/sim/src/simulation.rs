@@ -6,6 +6,7 @@ use ddcheck_lang::Error;
 use ddcheck_model::Model;
 
 use crate::batch::{Batch, Failure, Scratch};
+use crate::cost::Cost;
 use crate::{
     Engine, Request, Rows, Stream, Wanted, aliasing, denoising, linear, logistic, mixture, network, regression, table,
 };
@@ -73,6 +74,10 @@ impl Simulation {
 
     /// Nominal nanoseconds for one trial; infinite if a size is past a limit.
     pub fn cost(&self, wanted: &Wanted) -> f64 {
+        self.needs(wanted).work
+    }
+
+    pub(crate) fn needs(&self, wanted: &Wanted) -> Cost {
         self.active(wanted).iter().map(|batch| batch.cost(wanted)).sum()
     }
 

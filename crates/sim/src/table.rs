@@ -6,7 +6,8 @@ use ddcheck_linalg::{Matrix, Svd, apply, dot, gram, sum_of_squares};
 use ddcheck_model::Table;
 use rand::RngExt;
 
-use crate::batch::{Batch, Failure, Scratch, dense_cost, same, sets};
+use crate::batch::{Batch, Failure, Scratch, same, sets};
+use crate::cost::{Cost, dense_cost};
 use crate::stream::normal_matrix;
 use crate::{Engine, Generator, Request, Rows, Simulation, Stream, Wanted};
 
@@ -116,7 +117,7 @@ impl Batch for Path {
         self.cells.iter().map(|(cell, _)| *cell).collect()
     }
 
-    fn cost(&self, _: &Wanted) -> f64 {
+    fn cost(&self, _: &Wanted) -> Cost {
         let Table { inputs, samples, features, noise_columns, .. } = &self.cells[0].1;
         let scored = if self.moments.is_some() { inputs.columns() } else { inputs.rows() };
         let (short, each) = (*samples.min(features), 1000 + (features * (scored + 2 * samples)) / 3);

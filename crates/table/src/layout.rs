@@ -78,6 +78,12 @@ impl Layout {
                 .filter(|&at| b"\r\n".contains(&beginning[at - 1]) && !b"\r\n".contains(&beginning[at]))
                 .take(HEADER_LINES),
         );
+        // Trying every separator is slow, so only lines that mention a name are tried.
+        starts.retain(|&start| {
+            let line = beginning[start..].trim_ascii_start().split(|byte| *byte == b'\n').next().unwrap_or_default();
+            let line = loosely(&String::from_utf8_lossy(line));
+            line.contains('"') || wanted.iter().any(|name| line.contains(name))
+        });
         let candidate = |(start, separator): (usize, u8)| {
             let (mut reader, mut record) = (reader(&beginning[start..], separator), ByteRecord::new());
             next_record(&mut reader, separator, &mut record).ok()?;

@@ -9,15 +9,16 @@ use super::{
     ALIASING_FROBENIUS, ALIASING_NORM, ALIASING_TERM, Norms, PSEUDOINVERSE_FROBENIUS, PSEUDOINVERSE_NORM, RISK,
     UNMODELED_NORM,
 };
-use crate::batch::{Failure, Scratch, chain_cost};
-use crate::bidiagonal::{RowChain, largest_eigenvalue, smallest_eigenvalue};
+use crate::batch::{Failure, Scratch};
+use crate::bidiagonal::{RowChain, draw_gaussian, largest_eigenvalue, smallest_eigenvalue};
 use crate::chi_squared::{BATCH, batch};
+use crate::cost::{Cost, chain_cost};
 use crate::{Generator, Stream};
 
 const NEED_ALIASING: u64 = ALIASING_NORM | ALIASING_FROBENIUS | RISK | ALIASING_TERM;
 const NEED_PSEUDOINVERSE: u64 = PSEUDOINVERSE_NORM | PSEUDOINVERSE_FROBENIUS | RISK;
 
-pub(super) fn cost(model: &Aliasing, wanted: u64) -> f64 {
+pub(super) fn cost(model: &Aliasing, wanted: u64) -> Cost {
     let parts = [
         (NEED_ALIASING, 25.0),
         (NEED_PSEUDOINVERSE, 16.0),
@@ -66,16 +67,6 @@ pub(super) fn trial(
         norms.unmodeled = largest_eigenvalue(rows).sqrt();
     }
     Ok((norms.averaged(model), (samples + model.columns()) as f64))
-}
-
-/// A square bidiagonal matrix with the singular values of a Gaussian one.
-fn draw_gaussian(height: usize, width: usize, generator: &mut Generator, rows: &mut Vec<(f64, f64)>) {
-    let gap = height.abs_diff(width);
-    rows.clear();
-    for row in (0..height.min(width)).step_by(BATCH) {
-        rows.extend(batch(generator, gap + row + 1).into_iter().zip(batch(generator, row)));
-    }
-    rows.truncate(height.min(width));
 }
 
 fn draw_jacobi(model: &Aliasing, generator: &mut Generator, rows: &mut Vec<(f64, f64)>) {

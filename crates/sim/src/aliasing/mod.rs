@@ -10,7 +10,8 @@ use std::collections::BTreeMap;
 
 use ddcheck_model::{Aliasing, Basis};
 
-use crate::batch::{alone, dense_cost};
+use crate::batch::alone;
+use crate::cost::dense_cost;
 use crate::{Engine, Fidelity, Request, Simulation};
 use design::Design;
 

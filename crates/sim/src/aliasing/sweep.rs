@@ -13,7 +13,8 @@ use super::{
     ALIASING_FROBENIUS, ALIASING_NORM, ALIASING_TERM, CUTOFF, Design, Norms, PSEUDOINVERSE_NORM, RISK, UNMODELED_NORM,
     if_wanted,
 };
-use crate::batch::{Batch, Failure, Scratch, dense_cost};
+use crate::batch::{Batch, Failure, Scratch};
+use crate::cost::{Cost, dense_cost};
 use crate::{Rows, Stream, Wanted};
 
 type Measured = ([f64; 10], f64);
@@ -71,13 +72,13 @@ impl Batch for Sweep {
         self.cells.iter().map(|(cell, _)| *cell).collect()
     }
 
-    fn cost(&self, wanted: &Wanted) -> f64 {
+    fn cost(&self, wanted: &Wanted) -> Cost {
         let each =
-            |(_, model): &(usize, Aliasing)| 2e4 + dense_cost(model.samples.min(model.modeled), model.columns(), 4.0);
+            |(_, model): &(usize, Aliasing)| dense_cost(model.samples.min(model.modeled), model.columns(), 4.0) + 2e4;
         let first = &self.cells[0].1;
         let cost = dense_cost(first.samples, first.columns(), 20.0)
-            + self.cells.iter().filter(|(cell, _)| wanted.includes(*cell)).map(each).sum::<f64>();
-        if self.design.is_random() { cost } else { cost / 256.0 }
+            + self.cells.iter().filter(|(cell, _)| wanted.includes(*cell)).map(each).sum::<Cost>();
+        if self.design.is_random() { cost } else { cost * (1.0 / 256.0) }
     }
 
     fn trial(&self, stream: Stream, wanted: &Wanted, _: &mut Scratch, rows: &mut Rows) -> Result<(), Failure> {

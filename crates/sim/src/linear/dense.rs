@@ -3,18 +3,23 @@
 //! Below the pole the Cholesky factor of the widest design contains those of all narrower ones.
 //! Above it, columns join the inverse Gram matrix by Woodbury updates.
 
-use ddcheck_linalg::{Cholesky, Error, Matrix, View, add_gram, apply, dot, gram, product, sum_of_squares};
+use ddcheck_linalg::{
+    Cholesky, Error, Matrix, View, add_gram, apply, dot, gram, product_into, sum_of_squares, symmetric_product,
+};
 use ddcheck_model::Linear;
 
 use super::ridge_path::{Spectrum, draw};
 use super::{Cells, FittedNoise, Ridgeless};
-use crate::batch::{Batch, Failure, Scratch, dense_cost};
+use crate::batch::{Batch, Failure, Scratch};
+use crate::cost::{Cost, dense_cost};
 use crate::{Fidelity, Rows, Stream, Wanted};
 
 /// Past this estimate of the Gram matrix's condition number, a point is solved by SVD.
 const GRAM_LIMIT: f64 = 1e9;
 /// Updates keep the absolute error of the first inverse, so one that has shrunk this much is redone.
 const SHRINKAGE_LIMIT: f64 = 1e3;
+/// The columns in one update, at moderate sizes.
+const BLOCK: usize = 64;
 
 /// Cells with the same number of samples, each side sorted by features.
 pub(super) struct Sweep {
@@ -48,17 +53,19 @@ impl Batch for Sweep {
         self.tall.iter().chain(&self.wide).map(|(cell, _)| *cell).collect()
     }
 
-    fn cost(&self, wanted: &Wanted) -> f64 {
+    fn cost(&self, wanted: &Wanted) -> Cost {
         let [tall, wide] = self.needed(wanted);
-        let updates = wide.len() as f64 * (500.0 + (self.samples as f64).powi(2));
+        let updates = 100.0 * wide.len() as f64;
         dense_cost(self.samples, width(tall), 2.0) + dense_cost(self.samples, width(wide), 2.5) + updates
     }
 
     fn trial(&self, stream: Stream, wanted: &Wanted, scratch: &mut Scratch, rows: &mut Rows) -> Result<(), Failure> {
         let [tall, wide] = self.needed(wanted);
-        let noise = draw(stream, (self.samples, width(tall).max(width(wide))), self.fidelity, scratch);
+        // The last block may reach past the last cell that is needed.
+        let reach = if wide.is_empty() { width(tall) } else { width(&self.wide).min(width(wide) + self.samples) };
+        let noise = draw(stream, (self.samples, reach), self.fidelity, scratch);
         let (x, noise) = (&scratch.design, noise.as_deref());
-        let fits = below_pole(x, tall, noise).into_iter().chain(above_pole(x, wide, noise));
+        let fits = below_pole(x, tall, noise).into_iter().chain(above_pole(x, (&self.wide, wide.len()), noise));
         for ((cell, model), fit) in tall.iter().chain(wide).zip(fits) {
             rows.set(*cell, measure(x.view(), model, fit, noise)?);
         }
@@ -111,59 +118,94 @@ fn below_pole(x: &Matrix, cells: &[(usize, Linear)], noise: Option<&[f64]>) -> V
     fits.into_iter().map(Some).collect()
 }
 
-/// `(XXᵀ)⁻¹` for the first `columns` of a design.
+/// `(XXᵀ)⁻¹` for the first `columns` of a design, less the outer product of `pending`.
 struct InverseGram {
     matrix: Matrix,
+    /// Subtracted only when the next block needs it.
+    pending: Matrix,
     columns: usize,
+    fit: Ridgeless,
     first_trace: f64,
 }
 
 impl InverseGram {
-    fn new(x: View) -> Option<Self> {
+    fn new(x: View, signal: &[f64], noise: Option<&[f64]>) -> Option<Self> {
         let matrix = Cholesky::new(gram(x.transpose()))?.inverse();
-        let first_trace = matrix.diagonal().sum();
-        (condition(x.nrows(), x.ncols(), first_trace) < GRAM_LIMIT).then_some(Self {
-            matrix,
-            columns: x.ncols(),
-            first_trace,
-        })
+        let (dual_signal, trace) = (apply(matrix.view(), signal), matrix.diagonal().sum());
+        let fitted = |noise| FittedNoise {
+            energy: dot(&apply(matrix.view(), noise), noise),
+            along_signal: dot(&dual_signal, noise),
+            squared_residual: 0.0,
+        };
+        let fit = Ridgeless { lost: (1.0 - dot(&dual_signal, signal)).max(0.0), trace, noise: noise.map(fitted) };
+        let (pending, is_conditioned) =
+            (Matrix::zeros(x.nrows(), 0), condition(x.nrows(), x.ncols(), trace) < GRAM_LIMIT);
+        is_conditioned.then_some(Self { matrix, pending, columns: x.ncols(), fit, first_trace: trace })
     }
 
-    /// `None` when starting afresh is cheaper or more accurate.
-    fn widened(mut self, x: View) -> Option<Self> {
+    /// The fit after each further column of `x`; `None` when starting afresh is more accurate.
+    fn widen(&mut self, x: View, signal: &[f64], noise: Option<&[f64]>) -> Option<Vec<Ridgeless>> {
         let added = x.subcols(self.columns, x.ncols() - self.columns);
-        if added.ncols() == 0 {
-            return Some(self);
+        if self.pending.columns() > 0 {
+            add_gram(&mut self.matrix, self.pending.view().transpose(), -1.0);
         }
-        if 2 * added.ncols() > x.nrows() {
-            return None;
-        }
-        let mut solved = product(self.matrix.view(), added);
-        let mut capacitance = product(added.transpose(), solved.view());
+        product_into(&mut self.pending, self.matrix.view(), added);
+        let mut capacitance = symmetric_product(added.transpose(), self.pending.view());
         capacitance.add_to_diagonal(1.0);
-        Cholesky::new(capacitance)?.whiten_rows(&mut solved);
-        add_gram(&mut self.matrix, solved.view().transpose(), -1.0);
+        Cholesky::new(capacitance)?.whiten_rows(&mut self.pending);
+        // The leading columns of that factor are the update for the leading added columns.
+        let after = |column: usize| {
+            let (update, fit) = (self.pending.column(column), &mut self.fit);
+            let along_signal = dot(update, signal);
+            (fit.trace, fit.lost) = (fit.trace - sum_of_squares(update), fit.lost + along_signal * along_signal);
+            if let (Some(fitted), Some(along_noise)) = (&mut fit.noise, noise.map(|noise| dot(update, noise))) {
+                fitted.energy -= along_noise * along_noise;
+                fitted.along_signal -= along_noise * along_signal;
+            }
+            *fit
+        };
+        let fits = (0..added.ncols()).map(after).collect();
         self.columns = x.ncols();
-        (self.matrix.diagonal().sum::<f64>() * SHRINKAGE_LIMIT > self.first_trace).then_some(self)
+        (self.fit.trace * SHRINKAGE_LIMIT > self.first_trace).then_some(fits)
     }
 }
 
-fn above_pole(x: &Matrix, cells: &[(usize, Linear)], noise: Option<&[f64]>) -> Vec<Option<Ridgeless>> {
-    let mut state: Option<InverseGram> = None;
-    let fit = |(_, model): &(usize, Linear)| {
-        let design = x.view().subcols(0, model.features);
-        state = state.take().and_then(|inverse| inverse.widened(design)).or_else(|| InverseGram::new(design));
-        let inverse = &state.as_ref()?.matrix;
-        let dual_signal = apply(inverse.view(), x.column(0));
-        Some(Ridgeless {
-            lost: (1.0 - dot(&dual_signal, x.column(0))).max(0.0),
-            trace: inverse.diagonal().sum(),
-            noise: noise.map(|noise| FittedNoise {
-                energy: dot(&apply(inverse.view(), noise), noise),
-                along_signal: dot(&dual_signal, noise),
-                squared_residual: 0.0,
-            }),
-        })
-    };
-    cells.iter().map(fit).collect()
+/// How many of these cells one update from `columns` reaches. A long block runs faster, but costs
+/// its square.
+fn block_length(samples: usize, columns: usize, cells: &[(usize, Linear)]) -> usize {
+    let reach = (samples / 16).max(BLOCK.min(samples));
+    let first = usize::from(2 * (cells[0].1.features - columns) <= samples);
+    cells.partition_point(|(_, model)| model.features <= columns + reach).max(first)
+}
+
+/// The fits of the first `needed` cells, and maybe of more.
+fn above_pole(
+    x: &Matrix,
+    (cells, needed): (&[(usize, Linear)], usize),
+    noise: Option<&[f64]>,
+) -> Vec<Option<Ridgeless>> {
+    let (mut state, mut fits): (Option<InverseGram>, _) = (None, Vec::new());
+    while fits.len() < needed {
+        let (rest, leading) = (&cells[fits.len()..], |columns| x.view().subcols(0, columns));
+        let widened = state.as_mut().and_then(|inverse| {
+            let (start, before) = (inverse.columns, inverse.fit);
+            let block = Some(&rest[..block_length(x.rows(), start, rest)]).filter(|block| !block.is_empty())?;
+            let after = if width(block) > start {
+                inverse.widen(leading(width(block)), x.column(0), noise)?
+            } else {
+                Vec::new()
+            };
+            Some(block.iter().map(move |(_, model)| {
+                Some((model.features - start).checked_sub(1).map_or(before, |column| after[column]))
+            }))
+        });
+        match widened {
+            Some(block) => fits.extend(block),
+            None => {
+                state = InverseGram::new(leading(rest[0].1.features), x.column(0), noise);
+                fits.push(state.as_ref().map(|inverse| inverse.fit));
+            }
+        }
+    }
+    fits
 }

@@ -9,7 +9,8 @@ use std::collections::BTreeMap;
 
 use ddcheck_model::Linear;
 
-use crate::batch::{alone, dense_cost};
+use crate::batch::alone;
+use crate::cost::dense_cost;
 use crate::{Engine, Request, Simulation};
 
 /// Past this ratio of the penalty to the squared singular values, the recurrences cancel.

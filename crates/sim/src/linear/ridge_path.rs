@@ -4,7 +4,8 @@ use ddcheck_linalg::{Error, Svd, View, apply, small_gram, sum_of_squares, symmet
 use ddcheck_model::Linear;
 
 use super::{Cells, Fit};
-use crate::batch::{Batch, Failure, Scratch, dense_cost};
+use crate::batch::{Batch, Failure, Scratch};
+use crate::cost::{Cost, dense_cost};
 use crate::stream::{fill_normal, normal_vector};
 use crate::{Fidelity, Rows, Stream, Wanted};
 
@@ -22,7 +23,7 @@ impl Batch for Path {
         self.cells.iter().map(|(cell, _)| *cell).collect()
     }
 
-    fn cost(&self, _: &Wanted) -> f64 {
+    fn cost(&self, _: &Wanted) -> Cost {
         let Linear { samples, features, .. } = self.cells[0].1;
         let short = samples.min(features);
         dense_cost(samples, features, 1.0) + dense_cost(short, short, 14.0) + (4 * short * self.cells.len()) as f64

@@ -8,10 +8,11 @@
 use ddcheck_model::Linear;
 
 use super::{Cells, Fit, FittedNoise, Ridgeless};
-use crate::batch::{Batch, Failure, Scratch, chain_cost};
+use crate::batch::{Batch, Failure, Scratch};
 use crate::bidiagonal::{ColumnChain, RowChain};
 use crate::chi_squared::chi_squared;
 use crate::chi_table::{Chi, ChiTable, Window, lay_out};
+use crate::cost::{Cost, chain_cost};
 use crate::stream::fill_normal;
 use crate::{Fidelity, Rows, Stream, Wanted};
 
@@ -182,7 +183,7 @@ impl Batch for Sweep {
         self.cells.iter().map(|(cell, ..)| *cell).collect()
     }
 
-    fn cost(&self, wanted: &Wanted) -> f64 {
+    fn cost(&self, wanted: &Wanted) -> Cost {
         let mut ends: Vec<_> = self.wanted(wanted).map(|(_, model, _)| (model.features, rank(model))).collect();
         ends.sort_unstable();
         let fresh = |pair: &[(usize, usize)]| (pair[1].0 - pair[0].0).min(pair[1].1);
@@ -192,7 +193,8 @@ impl Batch for Sweep {
             + ends.iter().fold(0, |most, end| end.1.max(most));
         let passes = if self.fidelity == Fidelity::Law { 2.0 } else { 1.0 };
         let solve = |model: &Linear| chain_cost(rank(model), passes * if model.ridge == 0.0 { 1.5 } else { 7.0 });
-        7.0 * draws as f64 + self.wanted(wanted).map(|(_, model, _)| solve(model)).sum::<f64>()
+        let tables = Cost { work: 7.0 * draws as f64, bytes: 16.0 * draws as f64 };
+        tables + self.wanted(wanted).map(|(_, model, _)| solve(model)).sum::<Cost>()
     }
 
     fn trial(&self, stream: Stream, wanted: &Wanted, scratch: &mut Scratch, rows: &mut Rows) -> Result<(), Failure> {

@@ -119,12 +119,14 @@ pub(super) struct Pass<'a> {
     outputs: Vec<f32>,
     residuals: Vec<f32>,
     hidden_gradient: Vec<f32>,
+    /// The patches transposed, so that no step has to do that again.
+    transposed: Option<Vec<f32>>,
 }
 
 impl<'a> Pass<'a> {
     pub fn new(shape: &'a Shape, patches: &'a Patches) -> Self {
         let [hidden, outputs] = [shape.hidden(), shape.outputs].map(|columns| vec![0.0; patches.examples * columns]);
-        Self { shape, patches, hidden, outputs, residuals: Vec::new(), hidden_gradient: Vec::new() }
+        Self { shape, patches, hidden, outputs, residuals: Vec::new(), hidden_gradient: Vec::new(), transposed: None }
     }
 
     pub fn forward(&mut self, weights: &[f32]) -> &mut Self {
@@ -176,7 +178,10 @@ impl<'a> Pass<'a> {
         let pairs = self.hidden_gradient.iter_mut().zip(&self.hidden);
         vectorised(|| pairs.for_each(|(slope, value)| *slope = if *value > 0.0 { *slope } else { 0.0 }));
         let rows = examples * shape.positions;
-        multiply(first_gradient, view(&self.patches.entries, rows).transpose(), view(&self.hidden_gradient, rows));
+        let patches = self.transposed.get_or_insert_with(|| {
+            (0..rows).flat_map(|row| self.patches.entries[row..].iter().step_by(rows)).copied().collect()
+        });
+        multiply(first_gradient, view(patches, shape.inputs()), view(&self.hidden_gradient, rows));
     }
 }
 

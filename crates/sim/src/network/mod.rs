@@ -10,6 +10,7 @@ use ddcheck_model::{Network, Training};
 use rand::RngExt;
 
 use crate::batch::{Batch, Failure, Scratch, same, sets};
+use crate::cost::Cost;
 use crate::stream::normal;
 use crate::table::leading_shuffle;
 use crate::{Engine, Rows, Simulation, Stream, Wanted};
@@ -75,15 +76,16 @@ impl Batch for Run {
         self.cells.iter().map(|(cell, _)| *cell).collect()
     }
 
-    fn cost(&self, wanted: &Wanted) -> f64 {
+    fn cost(&self, wanted: &Wanted) -> Cost {
         let model = &self.cells[0].1;
         let (shape, rows) = (Shape::of(model), [model.training.samples, model.test[0].rows()].map(|rows| rows as f64));
-        if shape.entries_per_row() * (rows[0] + rows[1] + shape.outputs as f64) > MAX_ENTRIES as f64 {
-            return f64::INFINITY;
+        let entries = shape.entries_per_row() * (rows[0] + rows[1] + shape.outputs as f64);
+        if entries > MAX_ENTRIES as f64 {
+            return f64::INFINITY.into();
         }
         let steps = self.stops(wanted).last().map_or(0, |(_, model)| model.steps) as f64 + 1.0;
-        steps * (500.0 + 2.0 * rows[0] * shape.cost_per_row())
-            + self.stops(wanted).count() as f64 * rows[1] * (50.0 + shape.cost_per_row())
+        let testing = self.stops(wanted).count() as f64 * rows[1] * (50.0 + shape.cost_per_row());
+        Cost { work: steps * (500.0 + 2.0 * rows[0] * shape.cost_per_row()) + testing, bytes: 12.0 * entries }
     }
 
     fn trial(&self, stream: Stream, wanted: &Wanted, _: &mut Scratch, rows: &mut Rows) -> Result<(), Failure> {

@@ -1,32 +1,40 @@
-//! A fit written in the samples: the prediction is k(x, X)·α, and all matrices are n × n.
+//! A fit written in the samples: the prediction is k(x, X)·α, and its matrices are n × n.
 
 use ddcheck_linalg::{Cholesky, Error, Matrix, dot, gram, product, symmetric_eigen, symmetric_product};
 use ddcheck_model::Group;
 
-use super::examples::{Examples, Moments};
 use super::inputs::Sample;
 use super::modes::Modes;
 use super::{GRAM_LIMIT, Response};
 
-/// Up to this many groups, each gets a Gram matrix and the four matrices are sums of those.
+/// Up to this many groups, each gets a Gram matrix and the others are sums of those.
 const FEW_GROUPS: usize = 8;
-/// The relative error of a kernel's tabulated test moments.
-pub(super) const TABLE_ERROR: f64 = 1e-12;
+
+/// E f(X)·f(X)ᵀ and E k(X, x)·f(x)·f(X)ᵀ, in the cheapest form that holds them.
+pub(super) enum Labels {
+    /// This multiple of the kernel and of the test moments, as when β has entries of one size.
+    Proportional(f64),
+    /// f(X) and E k(X, x)·f(x), with one column per target.
+    Factors([Matrix; 2]),
+    /// As they are.
+    Moments([Matrix; 2]),
+}
 
 /// Expectations are over the test point x and the target f.
 pub(super) struct Dual {
     /// k(X, X).
-    kernel: Matrix,
+    pub kernel: Matrix,
     /// E k(X, x)·k(x, X).
-    test: Matrix,
-    /// E f(X)·f(X)ᵀ.
-    labels: Matrix,
-    /// E k(X, x)·f(x)·f(X)ᵀ.
-    cross: Matrix,
+    pub test: Matrix,
+    pub labels: Labels,
     /// E f².
-    energy: f64,
+    pub energy: f64,
     /// The error of an entry of `test`, where no other form can take over from this one.
-    blur: f64,
+    pub blur: f64,
+}
+
+fn column_products(left: &Matrix, right: &Matrix) -> Vec<f64> {
+    (0..left.columns()).map(|column| dot(left.column(column), right.column(column))).collect()
 }
 
 impl Dual {
@@ -38,72 +46,83 @@ impl Dual {
         };
         let blocks: Vec<Matrix> = sample.widths.iter().filter(|_| groups.len() <= FEW_GROUPS).map(block).collect();
         let weighted = |weight: fn(&Group) -> f64| {
-            if blocks.is_empty() && groups.iter().any(|group| weight(group) > 0.0) {
+            if blocks.is_empty() {
                 return gram(sample.scaled(weight).view().transpose());
             }
             let mut sum = Matrix::zeros(rows, rows);
             blocks.iter().zip(groups).for_each(|(block, group)| sum.add_scaled(block, weight(group)));
             sum
         };
-        Self {
-            kernel: weighted(|group| group.eigenvalue),
-            test: weighted(|group| group.eigenvalue.powi(2)),
-            labels: weighted(|group| group.energy / group.count as f64),
-            cross: weighted(|group| group.eigenvalue * group.energy / group.count as f64),
-            energy: sample.design.energy(),
-            blur: 0.0,
-        }
-    }
-
-    pub fn of_kernel(examples: &Examples) -> Self {
-        let Moments::Full(test) = &examples.moments else { unreachable!("a kernel's sections are correlated") };
-        Self {
-            kernel: examples.features.clone(),
-            test: test.clone(),
-            labels: gram(examples.labels.view().transpose()),
-            cross: product(examples.overlaps.view(), examples.labels.view().transpose()),
-            energy: examples.energy,
-            blur: TABLE_ERROR * test[(0, 0)],
-        }
+        let ratio = groups[0].squared_weight();
+        let labels = match groups.iter().all(|group| (group.squared_weight() - ratio).abs() <= 1e-14 * ratio) {
+            true => Labels::Proportional(ratio),
+            false => Labels::Moments([
+                weighted(|group| group.squared_weight() * group.eigenvalue),
+                weighted(|group| group.squared_weight() * group.eigenvalue.powi(2)),
+            ]),
+        };
+        let (kernel, test) = (weighted(|group| group.eigenvalue), weighted(|group| group.eigenvalue.powi(2)));
+        Self { kernel, test, labels, energy: sample.design.energy(), blur: 0.0 }
     }
 
     /// `None` if the kernel is too ill-conditioned for this route.
-    pub fn respond(&self, penalty: f64, only_risks: bool) -> Option<Response> {
+    pub fn respond(&self, penalty: f64) -> Option<Response> {
         let mut kernel = self.kernel.clone();
         kernel.add_to_diagonal(penalty);
         let inverse = Cholesky::if_conditioned(kernel, GRAM_LIMIT)?.0.inverse();
-        let weighted = product(self.test.view(), inverse.view());
-        let mut risk = [0.0, inverse.inner(&weighted)];
-        if self.energy > 0.0 {
-            let spread = symmetric_product(inverse.view(), weighted.view());
-            risk[0] = self.energy - 2.0 * inverse.inner(&self.cross) + spread.inner(&self.labels);
-        }
-        if only_risks {
-            return Some(Response::of_risk(risk));
-        }
-        // The residuals are the penalty times the dual coefficients.
-        let dual_norm = [gram(inverse.view()).inner(&self.labels), inverse.inner(&inverse)];
-        let (samples, trace) = (inverse.rows() as f64, inverse.diagonal().sum::<f64>());
+        let (square, samples, trace) = (gram(inverse.view()), inverse.rows() as f64, inverse.diagonal().sum::<f64>());
+        let (overfit, square_trace) = (square.inner(&self.test), square.diagonal().sum::<f64>());
+        // For the clean labels: the change in risk, α·f(X) and ‖α‖².
+        let [change, fitted, dual_norm] = match &self.labels {
+            Labels::Proportional(ratio) => [
+                -inverse.inner(&self.test) - penalty * overfit,
+                samples - penalty * trace,
+                trace - penalty * square_trace,
+            ]
+            .map(|term| ratio * term),
+            Labels::Factors([labels, overlaps]) => {
+                let duals = product(inverse.view(), labels.view());
+                let change = duals.inner(&product(self.test.view(), duals.view())) - 2.0 * duals.inner(overlaps);
+                [change, duals.inner(labels), duals.inner(&duals)]
+            }
+            Labels::Moments([labels, cross]) => {
+                let spread = symmetric_product(inverse.view(), product(self.test.view(), inverse.view()).view());
+                [spread.inner(labels) - 2.0 * inverse.inner(cross), inverse.inner(labels), square.inner(labels)]
+            }
+        };
         Some(Response {
-            risk,
-            train_error: dual_norm.map(|norm| penalty * penalty * norm / samples),
-            squared_norm: [inverse.inner(&self.labels) - penalty * dual_norm[0], trace - penalty * dual_norm[1]],
-            gcv: dual_norm.map(|norm| samples * norm / (trace * trace)),
+            risk: [self.energy + change, overfit],
+            // The residuals are the penalty times the dual coefficients.
+            train_error: [dual_norm, square_trace].map(|norm| penalty * penalty * norm / samples),
+            squared_norm: [fitted - penalty * dual_norm, trace - penalty * square_trace],
+            gcv: [dual_norm, square_trace].map(|norm| samples * norm / (trace * trace)),
         })
     }
 
     pub fn modes(&self) -> Result<Modes, Error> {
-        let (mut values, vectors) = symmetric_eigen(self.kernel.view())?;
+        let (mut values, mut vectors) = symmetric_eigen(self.kernel.view())?;
         let samples = values.len();
         let cutoff = samples as f64 * f64::EPSILON * values[samples - 1].max(-values[0]);
         let kept: Vec<usize> = (0..samples).filter(|&mode| values[mode].abs() > cutoff).collect();
-        values.retain(|value| value.abs() > cutoff);
-        let vectors = Matrix::from_fn(samples, kept.len(), |row, mode| vectors[(row, kept[mode])]);
-        let applied = |matrix: &Matrix| product(matrix.view(), vectors.view());
-        let rotated = |matrix: &Matrix| symmetric_product(vectors.view().transpose(), applied(matrix).view());
-        let cross = applied(&self.cross);
-        let cross = (0..kept.len()).map(|mode| dot(vectors.column(mode), cross.column(mode))).collect();
-        let totals = (self.energy, self.labels.diagonal().sum());
-        Ok(Modes::new(samples, values, [rotated(&self.test), rotated(&self.labels)], cross, totals, self.blur))
+        if kept.len() < samples {
+            values.retain(|value| value.abs() > cutoff);
+            vectors = Matrix::from_fn(samples, kept.len(), |row, mode| vectors[(row, kept[mode])]);
+        }
+        let applied = |matrix: &Matrix| product(matrix.view().transpose(), vectors.view());
+        let rotated = |matrix: &Matrix| {
+            symmetric_product(vectors.view().transpose(), product(matrix.view(), vectors.view()).view())
+        };
+        let diagonal = |matrix: &Matrix| column_products(&vectors, &product(matrix.view(), vectors.view()));
+        let (labels, cross, total) = match &self.labels {
+            Labels::Proportional(ratio) => {
+                return Ok(Modes::uncoupled(samples, values, diagonal(&self.test), *ratio, self.energy));
+            }
+            Labels::Factors([labels, overlaps]) => {
+                let coordinates = applied(labels);
+                (gram(coordinates.view()), column_products(&coordinates, &applied(overlaps)), labels.inner(labels))
+            }
+            Labels::Moments([labels, cross]) => (rotated(labels), diagonal(cross), labels.diagonal().sum()),
+        };
+        Ok(Modes::new(samples, values, [rotated(&self.test), labels], cross, (self.energy, total), self.blur))
     }
 }

@@ -4,9 +4,10 @@ use ddcheck_linalg::{Error, Matrix, Svd, View, dot, gram, product, ridge_operato
 use ddcheck_model::{FeatureMap, Group};
 use rand::RngExt;
 
+use super::dual::{Dual, Labels};
 use super::inputs::{Sample, normalise_rows};
 use super::modes::Modes;
-use super::zonal::Expansion;
+use super::zonal::{Expansion, TABLE_ERROR};
 use super::{Response, Series};
 use crate::stream::normal_matrix;
 
@@ -67,12 +68,18 @@ impl Examples {
                 let arguments = product(sample.standard.view(), directions.view().transpose()).into_entries();
                 let features =
                     Matrix::new(design.samples, *width, activation.apply(arguments)).map(|entry| scale * entry);
-                Self::zonal(sample, expansion(), (features, scale), &directions, target)
+                Self::zonal(sample, expansion(), (features, scale), (&directions, cosines(&directions)), target)
             }
             FeatureMap::Kernel(_) => {
                 let directions = sample.scaled(|_| (columns as f64).recip());
-                let kernel = expansion().kernel(cosines(&directions));
-                Self::zonal(sample, expansion(), (kernel, 1.0), &directions, target)
+                let cosines = cosines(&directions);
+                Self::zonal(
+                    sample,
+                    expansion(),
+                    (expansion().kernel(cosines.clone()), 1.0),
+                    (&directions, cosines),
+                    target,
+                )
             }
         }
     }
@@ -108,7 +115,7 @@ impl Examples {
         sample: &Sample,
         expansion: &Expansion,
         (features, scale): (Matrix, f64),
-        directions: &Matrix,
+        (directions, cosines): (&Matrix, Matrix),
         target: Target,
     ) -> Self {
         let (design, axes) = (sample.design, if target == Target::Drawn { 1 } else { directions.columns() });
@@ -117,11 +124,32 @@ impl Examples {
         let along_axes = |matrix: &Matrix| Matrix::from_view(matrix.view().subcols(0, axes));
         Self {
             features,
-            moments: Moments::Full(expansion.moments(cosines(directions), scale * scale)),
+            moments: Moments::Full(expansion.moments(cosines, scale * scale)),
             labels: expansion.target(&amplitudes, along_axes(&sample.standard)),
             overlaps: expansion.overlap(&amplitudes, along_axes(directions), scale),
             energy: design.energy(),
         }
+    }
+
+    /// The model of the first `width` random features.
+    pub fn narrowed(&self, width: usize) -> Self {
+        let Moments::Full(moments) = &self.moments else { unreachable!("random features are correlated") };
+        let factor = (self.features.columns() as f64 / width as f64).sqrt();
+        let scaled = |part: View, factor: f64| Matrix::from_view(part).map(|entry| factor * entry);
+        Self {
+            features: scaled(self.features.view().subcols(0, width), factor),
+            moments: Moments::Full(scaled(moments.view().submatrix(0, 0, width, width), factor * factor)),
+            labels: self.labels.clone(),
+            overlaps: scaled(self.overlaps.view().subrows(0, width), factor),
+            energy: self.energy,
+        }
+    }
+
+    /// A kernel's features are its dual form already.
+    pub fn into_kernel_dual(self) -> Dual {
+        let Moments::Full(test) = self.moments else { unreachable!("a kernel's sections are correlated") };
+        let (labels, blur) = (Labels::Factors([self.labels, self.overlaps]), TABLE_ERROR * test[(0, 0)]);
+        Dual { kernel: self.features, test, labels, energy: self.energy, blur }
     }
 
     /// The excess risk of these weights, one column per target.

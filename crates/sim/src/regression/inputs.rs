@@ -116,7 +116,7 @@ impl<'a> Sample<'a> {
         moments.add_to_diagonal(penalty);
         let inverse = Cholesky::if_conditioned(moments, GRAM_LIMIT)?.0.inverse();
         let eigenvalues = self.per_column(|group| group.eigenvalue);
-        let signal = self.per_column(|group| group.energy / group.eigenvalue / group.count as f64);
+        let signal = self.per_column(Group::squared_weight);
         let (diagonal, squares): (Vec<f64>, _) = (inverse.diagonal().collect(), inverse.map(|entry| entry * entry));
         let (samples, trace) = (self.design.samples as f64, diagonal.iter().sum::<f64>());
         let spare = samples - diagonal.len() as f64;

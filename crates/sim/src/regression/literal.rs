@@ -3,17 +3,18 @@
 use ddcheck_linalg::{Matrix, Solution, Svd, apply, dot, product, ridge_operator, sum_of_squares, symmetric_eigen};
 use ddcheck_model::{Estimator, FeatureMap, Regression};
 
-use super::dual::TABLE_ERROR;
 use super::examples::{Examples, Target};
 use super::inputs::Sample;
 use super::modes::{filter, require_sharp};
+use super::zonal::TABLE_ERROR;
 use super::{Series, design_cost};
 use crate::Stream;
-use crate::batch::{Failure, dense_cost};
+use crate::batch::Failure;
+use crate::cost::{Cost, dense_cost};
 use crate::linear::squared_distance;
 use crate::stream::normal;
 
-pub(super) fn cost(model: &Regression) -> f64 {
+pub(super) fn cost(model: &Regression) -> Cost {
     let (drawing, (rows, columns)) = design_cost(&model.design, false);
     let passes = match model.estimator {
         Estimator::Descent { steps, .. } => 4.0 * steps as f64 * (rows as f64 / columns as f64).max(1.0),
@@ -41,8 +42,8 @@ fn operator(model: &Regression, features: &Matrix, is_kernel: bool) -> Result<So
         let (values, vectors) = symmetric_eigen(features.view())?;
         let (mut scaled, cutoff) =
             (vectors.clone(), samples as f64 * f64::EPSILON * values[samples - 1].max(-values[0]));
-        let gain = |&value: &f64| if value.abs() > cutoff { filter(model, value).1 } else { 0.0 };
-        let gains: Vec<f64> = values.iter().map(gain).collect();
+        let mut gains = filter(model, &values).1;
+        gains.iter_mut().zip(&values).filter(|(_, value)| value.abs() <= cutoff).for_each(|(gain, _)| *gain = 0.0);
         scaled.scale_columns(&gains);
         let condition = values[samples - 1] * gains.iter().fold(0.0, |most, gain| gain.abs().max(most));
         return Ok(Solution { matrix: product(scaled.view(), vectors.view().transpose()), condition });
@@ -52,7 +53,7 @@ fn operator(model: &Regression, features: &Matrix, is_kernel: bool) -> Result<So
     }
     let svd = Svd::new(features.view())?;
     Ok(Solution {
-        matrix: svd.filtered_inverse(|value| value * filter(model, value * value).1),
+        matrix: svd.filtered_inverse(|value| value * filter(model, &[value * value]).1[0]),
         condition: svd.condition(),
     })
 }

@@ -9,34 +9,39 @@ use crate::batch::Failure;
 /// A risk that its test moments leave more uncertain than this share is not reported.
 const LARGEST_BLUR: f64 = 1e-4;
 
-/// The share of a mode's label that a fit leaves in the residual, and the dual coefficient that
-/// it gives a unit label, for an `eigenvalue` of the kernel matrix.
-pub(super) fn filter(model: &Regression, eigenvalue: f64) -> (f64, f64) {
-    let samples = model.design.samples as f64;
-    let curvature = eigenvalue / samples + model.ridge;
-    let (left, done) = match model.estimator {
-        Estimator::Minimiser => (0.0, 1.0),
-        Estimator::Flow(time) => ((-time * curvature).exp(), -(-time * curvature).exp_m1()),
-        Estimator::Descent { steps, step_size } if step_size * curvature < 1.0 => {
-            let log = steps as f64 * (-step_size * curvature).ln_1p();
-            (log.exp(), -log.exp_m1())
-        }
-        Estimator::Descent { steps, step_size } => {
-            let left = (1.0 - step_size * curvature).powf(steps as f64);
-            (left, 1.0 - left)
-        }
+/// For each eigenvalue of the kernel matrix: the share of that mode's label that a fit leaves in
+/// the residual, and the dual coefficient that it gives a unit label.
+pub(super) fn filter(model: &Regression, eigenvalues: &[f64]) -> (Vec<f64>, Vec<f64>) {
+    let (samples, penalty) = (model.design.samples as f64, model.design.samples as f64 * model.ridge);
+    let mut gains: Vec<f64> = eigenvalues.iter().map(|eigenvalue| (eigenvalue + penalty).recip()).collect();
+    let mut remainders: Vec<f64> = gains.iter().map(|gain| penalty * gain).collect();
+    let (rate, steps) = match model.estimator {
+        Estimator::Minimiser => return (remainders, gains),
+        Estimator::Flow(time) => (time / samples, None),
+        Estimator::Descent { steps, step_size } => (step_size / samples, Some(steps as f64)),
     };
-    ((model.ridge + left * eigenvalue / samples) / curvature, done / (samples * curvature))
+    // The way left to the minimiser and the way done, each with all its digits.
+    let decay = |log: f64| if log < -0.01 { (log.exp(), 1.0 - log.exp()) } else { (1.0 + log.exp_m1(), -log.exp_m1()) };
+    for ((eigenvalue, remainder), gain) in eigenvalues.iter().zip(&mut remainders).zip(&mut gains) {
+        let (left, done) = match (rate * (eigenvalue + penalty), steps) {
+            (speed, None) => decay(-speed),
+            (speed @ ..1.0, Some(steps)) => decay(steps * (-speed).ln_1p()),
+            (speed, Some(steps)) => ((1.0 - speed).powf(steps), 1.0 - (1.0 - speed).powf(steps)),
+        };
+        *remainder += left * eigenvalue * *gain;
+        *gain *= done;
+    }
+    (remainders, gains)
 }
 
-/// The matrices of a [`Dual`](super::Dual), rotated.
+/// The matrices of a [`Dual`](super::dual::Dual), rotated.
 pub(super) struct Modes {
     samples: usize,
     eigenvalues: Vec<f64>,
     /// The diagonals of the test moments, the labels' moments and the cross moments.
     diagonals: [Vec<f64>; 3],
-    /// The first two, multiplied entry by entry.
-    coupling: Matrix,
+    /// The first two, multiplied entry by entry, unless the second is diagonal.
+    coupling: Option<Matrix>,
     energy: f64,
     /// The energy of the clean labels outside the modes.
     unfitted: f64,
@@ -56,7 +61,30 @@ impl Modes {
         let diagonals = [test.diagonal().collect(), labels.diagonal().collect(), cross];
         test.entries_mut().iter_mut().zip(labels.entries()).for_each(|(entry, factor)| *entry *= factor);
         let unfitted = if eigenvalues.len() == samples { 0.0 } else { totals.1 - labels.diagonal().sum::<f64>() };
-        Self { samples, eigenvalues, diagonals, coupling: test, energy: totals.0, unfitted: unfitted.max(0.0), blur }
+        Self {
+            samples,
+            eigenvalues,
+            diagonals,
+            coupling: Some(test),
+            energy: totals.0,
+            unfitted: unfitted.max(0.0),
+            blur,
+        }
+    }
+
+    /// For a β whose entries all have this mean square.
+    pub fn uncoupled(samples: usize, eigenvalues: Vec<f64>, test: Vec<f64>, squared_weight: f64, energy: f64) -> Self {
+        let [labels, cross] =
+            [&eigenvalues, &test].map(|values| values.iter().map(|value| squared_weight * value).collect());
+        Self {
+            samples,
+            eigenvalues,
+            diagonals: [test, labels, cross],
+            coupling: None,
+            energy,
+            unfitted: 0.0,
+            blur: 0.0,
+        }
     }
 
     pub fn has_full_rank(&self) -> bool {
@@ -69,30 +97,28 @@ impl Modes {
     }
 
     pub fn measure(&self, model: &Regression) -> Result<[f64; 7], Failure> {
-        let (remainders, gains): (Vec<f64>, Vec<f64>) =
-            self.eigenvalues.iter().map(|&value| filter(model, value)).unzip();
         let [test, labels, cross] = &self.diagonals;
-        let (samples, spare) = (self.samples as f64, (self.samples - gains.len()) as f64);
-        let of_labels = |weight: &dyn Fn(usize) -> f64| {
-            (0..gains.len())
-                .fold([0.0; 2], |[clean, noisy], mode| [clean + weight(mode) * labels[mode], noisy + weight(mode)])
+        let (samples, spare) = (self.samples as f64, (self.samples - labels.len()) as f64);
+        let ((remainders, gains), ones) = (filter(model, &self.eigenvalues), vec![1.0; labels.len()]);
+        let times = |left: &[f64], right: &[f64]| left.iter().zip(right).map(|(x, y)| x * y).collect::<Vec<_>>();
+        let of_labels = |weights: &[f64]| [dot(weights, labels), dot(weights, &ones)];
+        let (squares, left) = (times(&gains, &gains), of_labels(&times(&remainders, &remainders)));
+        let (mut risk, dual_norm) = (of_labels(&times(&squares, test)), of_labels(&squares));
+        let (residual, squared_norm) =
+            ([self.unfitted + left[0], spare + left[1]], of_labels(&times(&squares, &self.eigenvalues)));
+        let coupled = |coupling: &Matrix| {
+            (0..gains.len()).map(|mode| 2.0 * gains[mode] * dot(&coupling.column(mode)[..mode], &gains[..mode])).sum()
         };
-        let (dual_norm, left) = (of_labels(&|mode| gains[mode].powi(2)), of_labels(&|mode| remainders[mode].powi(2)));
-        let residual = [self.unfitted + left[0], spare + left[1]];
-        let mut risk = [self.energy - 2.0 * dot(&gains, cross), 0.0];
-        for (mode, gain) in gains.iter().enumerate() {
-            risk[0] += gain * dot(self.coupling.column(mode), &gains);
-            risk[1] += gain * gain * test[mode];
-        }
+        risk[0] += self.energy + self.coupling.as_ref().map_or(0.0, coupled) - 2.0 * dot(&gains, cross);
         // Where the fit can interpolate, the ridge cancels from GCV and may be zero.
         let (squares, freedom) = match self.has_full_rank() && model.estimator == Estimator::Minimiser {
-            true => (dual_norm, gains.iter().sum::<f64>()),
-            false => (residual, spare + remainders.iter().sum::<f64>()),
+            true => (dual_norm, dot(&gains, &ones)),
+            false => (residual, spare + dot(&remainders, &ones)),
         };
         let response = Response {
             risk,
             train_error: residual.map(|residual| residual / samples),
-            squared_norm: of_labels(&|mode| gains[mode].powi(2) * self.eigenvalues[mode]),
+            squared_norm,
             gcv: squares.map(|squares| samples * squares / (freedom * freedom)),
         };
         let (quantities, noise) = (response.quantities(model), model.noise_variance + model.hidden_energy);

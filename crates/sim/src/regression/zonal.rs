@@ -7,7 +7,7 @@
 use std::f64::consts::FRAC_PI_2;
 use std::num::NonZeroUsize;
 
-use ddcheck_linalg::Matrix;
+use ddcheck_linalg::{Matrix, vectorised};
 use ddcheck_model::{Design, FeatureMap, Function, Inputs};
 use gauss_quad::GaussLegendre;
 
@@ -16,6 +16,8 @@ const DEGREES: usize = 200;
 /// Cubic pieces on each side of ρ = 0.
 const PIECES: usize = 512;
 const PANELS: usize = 48;
+/// The relative error of the splines.
+pub(super) const TABLE_ERROR: f64 = 1e-12;
 
 pub(super) fn function(design: &Design) -> Option<&Function> {
     match &design.map {
@@ -25,7 +27,7 @@ pub(super) fn function(design: &Design) -> Option<&Function> {
 }
 
 /// A function of the cosine, as cubics in √(1 − |ρ|), in which the usual kinks at ±1 are smooth.
-struct Spline(Vec<[f64; 4]>);
+struct Spline(Box<[[f64; 4]; 2 * PIECES]>);
 
 impl Spline {
     fn new(values_at: impl Fn(Vec<f64>) -> Vec<f64>) -> Self {
@@ -39,16 +41,24 @@ impl Spline {
             };
             (0..PIECES).map(cubic).collect::<Vec<_>>()
         };
-        Self([side(1.0), side(-1.0)].concat())
+        Self([side(1.0), side(-1.0)].concat().try_into().expect("each side has its pieces"))
     }
 
-    #[inline]
-    fn at(&self, cosine: f64) -> f64 {
-        let place = (1.0 - cosine.abs()).abs().sqrt() * PIECES as f64;
-        let piece = (place as u32).min(PIECES as u32 - 1);
-        let [a, b, c, d] = self.0[piece as usize + PIECES * usize::from(cosine < 0.0)];
-        let x = place - f64::from(piece);
-        a + x * (b + x * (c + x * d))
+    /// Replaces each cosine by `factor` times the function of it.
+    fn apply(&self, cosines: &mut [f64], factor: f64) {
+        // A pass of its own lets the roots vectorise. It ends just inside the last piece.
+        let place = |cosine: f64| {
+            ((1.0 - cosine.abs()).abs().sqrt().min(1.0 - 1e-15) + f64::from(cosine < 0.0)) * PIECES as f64
+        };
+        vectorised(
+            #[inline(always)]
+            || cosines.iter_mut().for_each(|cosine| *cosine = place(*cosine)),
+        );
+        for place in cosines {
+            let piece = *place as i32;
+            let ([a, b, c, d], x) = (self.0[piece as usize % (2 * PIECES)], *place - f64::from(piece));
+            *place = factor * ((a + x * b) + x * x * (c + x * d));
+        }
     }
 }
 
@@ -162,13 +172,13 @@ impl Expansion {
 
     /// `factor` times E ψ(w·x)·ψ(v·x), from the cosines between directions.
     pub fn moments(&self, cosines: Matrix, factor: f64) -> Matrix {
-        cosines.map_symmetric(|cosine| factor * self.moments.at(cosine))
+        cosines.map_symmetric(|cosines| self.moments.apply(cosines, factor))
     }
 
     /// The kernel matrix, from the cosines between samples.
     pub fn kernel(&self, cosines: Matrix) -> Matrix {
         let kernel = self.kernel.as_ref().expect("it is a kernel");
-        cosines.map_symmetric(|cosine| kernel.at(cosine))
+        cosines.map_symmetric(|cosines| kernel.apply(cosines, 1.0))
     }
 
     /// The target Σ amplitudeₗ·Zₗ(t), from degree 1 on, at each coordinate t.
@@ -202,7 +212,7 @@ mod tests {
         let groups = vec![ddcheck_model::Group { eigenvalue: 1.0, count: 12, energy: 1.0 }];
         let design =
             Design { samples: 1, inputs, map: FeatureMap::Activation(function, 1), groups, nonlinear_energy: vec![] };
-        Expansion::new(&design).moments.at(cosine)
+        Expansion::new(&design).moments(Matrix::from_column(vec![cosine]), 1.0)[(0, 0)]
     }
 
     #[test]

@@ -1,0 +1,190 @@
+//! The fast engines: one draw, fitted at every width, ridge and training time.
+
+use std::cell::LazyCell;
+
+use ddcheck_linalg::Error;
+use ddcheck_model::{Design, Estimator, FeatureMap, Regression};
+
+use super::dual::Dual;
+use super::examples::{Examples, Target};
+use super::inputs::Sample;
+use super::modes::Modes;
+use super::widening::Widening;
+use super::{GRAM_LIMIT, Response, Series, design_cost, isotropic};
+use crate::batch::{Batch, Failure, Scratch, sets};
+use crate::cost::{Cost, chain_cost, dense_cost};
+use crate::{Rows, Stream, Wanted};
+
+/// The bits of risk, bias, variance and test error.
+const RISKS: u64 = 0b1111;
+/// Up to this many ridges, an inverse for each is cheaper than the eigenvectors.
+const FEW_RIDGES: usize = 5;
+
+/// Cells with one design.
+struct Stop {
+    cells: Vec<(usize, Regression)>,
+    /// The distinct ridges if each gets an inverse of its own, and else none.
+    ridges: Vec<f64>,
+}
+
+impl Stop {
+    fn new(cells: Vec<(usize, Regression)>, has_inverse_route: bool) -> Self {
+        let mut ridges: Vec<f64> = cells.iter().map(|(_, model)| model.ridge).collect();
+        ridges.sort_by(f64::total_cmp);
+        ridges.dedup();
+        let is_minimised = cells.iter().all(|(_, model)| model.estimator == Estimator::Minimiser);
+        if !(has_inverse_route && is_minimised && ridges.len() <= FEW_RIDGES) {
+            ridges.clear();
+        }
+        Self { cells, ridges }
+    }
+
+    fn design(&self) -> &Design {
+        &self.cells[0].1.design
+    }
+
+    fn is_wanted(&self, wanted: &Wanted) -> bool {
+        self.cells.iter().any(|(cell, _)| wanted.includes(*cell))
+    }
+
+    /// `modes` serves the cells for which `respond` is not used, or gives up.
+    fn measure(
+        &self,
+        (wanted, rows): (&Wanted, &mut Rows),
+        respond: impl Fn(f64) -> Option<Response>,
+        modes: impl FnOnce() -> Result<Modes, Error>,
+    ) -> Result<(), Failure> {
+        let mut left: Vec<_> = self.cells.iter().filter(|(cell, _)| wanted.includes(*cell)).collect();
+        for &ridge in &self.ridges {
+            let is_needed = left.iter().any(|(_, model)| model.ridge == ridge);
+            if let Some(response) = is_needed.then(|| respond(ridge * self.design().samples as f64)).flatten() {
+                for (cell, model) in left.extract_if(.., |(_, model)| model.ridge == ridge) {
+                    rows.set(*cell, (response.quantities(model), GRAM_LIMIT));
+                }
+            }
+        }
+        if !left.is_empty() {
+            let modes = modes()?;
+            let condition = modes.condition();
+            for (cell, model) in left {
+                rows.set(*cell, (modes.measure(model)?, condition));
+            }
+        }
+        Ok(())
+    }
+
+    /// `examples` is the slower form, which keeps its digits on any design.
+    fn measure_dual(
+        &self,
+        out: (&Wanted, &mut Rows),
+        dual: Dual,
+        examples: impl FnOnce() -> Examples,
+    ) -> Result<(), Failure> {
+        let modes = || match dual.modes()? {
+            modes if modes.has_full_rank() && modes.condition() < GRAM_LIMIT => Ok(modes),
+            _ => examples().modes(self.design().samples),
+        };
+        self.measure(out, |penalty| dual.respond(penalty), modes)
+    }
+}
+
+/// Designs that differ at most in their width, all on one side of the pole.
+pub(super) struct Path {
+    /// Ascending in width.
+    stops: Vec<Stop>,
+    series: Series,
+    is_structured: bool,
+    /// The quantities that it can give.
+    pub available: u64,
+}
+
+impl Path {
+    pub fn new(mut cells: Vec<(usize, Regression)>, series: Series, is_structured: bool, quantities: u64) -> Self {
+        cells.sort_by_key(|(_, model)| model.design.map.width());
+        let design = &cells[0].1.design;
+        let is_narrow = design.map.width().is_some_and(|width| width < design.samples);
+        let available = if is_narrow && quantities & !RISKS == 0 { RISKS } else { u64::MAX };
+        let has_inverse_route = !(is_narrow && available != RISKS || is_structured && design.groups.len() == 1);
+        let stops = sets(cells, |left, right| left.design.map.width() == right.design.map.width());
+        Self {
+            stops: stops.into_iter().map(|cells| Stop::new(cells, has_inverse_route)).collect(),
+            series,
+            is_structured,
+            available,
+        }
+    }
+
+    fn widest(&self) -> &Design {
+        self.stops[self.stops.len() - 1].design()
+    }
+
+    fn is_isotropic(&self) -> bool {
+        self.is_structured && self.widest().groups.len() == 1
+    }
+}
+
+impl Batch for Path {
+    fn cells(&self) -> Vec<usize> {
+        self.stops.iter().flat_map(|stop| &stop.cells).map(|(cell, _)| *cell).collect()
+    }
+
+    fn cost(&self, wanted: &Wanted) -> Cost {
+        let (drawing, (rows, columns)) = design_cost(self.widest(), self.is_structured);
+        if self.is_isotropic() {
+            return chain_cost(rows, 10.0 * rows as f64 + 25.0 * self.stops[0].cells.len() as f64) + 500.0;
+        }
+        let fits = |stop: &Stop| match (rows.min(stop.design().map.width().unwrap_or(columns)), stop.ridges.len()) {
+            (short, 0) => dense_cost(short, short, 22.0) + (stop.cells.len() * short * (40 + short / 4)) as f64,
+            (short, ridges) => dense_cost(short, short, 4.0) * ridges as f64,
+        };
+        drawing
+            + dense_cost(rows, columns, 2.0)
+            + self.stops.iter().filter(|stop| stop.is_wanted(wanted)).map(fits).sum::<Cost>()
+    }
+
+    fn trial(&self, stream: Stream, wanted: &Wanted, scratch: &mut Scratch, rows: &mut Rows) -> Result<(), Failure> {
+        let (design, only) = (self.widest(), &self.stops[0]);
+        if self.is_isotropic() {
+            return only.measure((wanted, rows), |_| None, || isotropic::modes(design, stream, &mut scratch.pairs));
+        }
+        let sample = Sample::draw(design, stream, self.is_structured);
+        let examples = || Examples::new(&sample, &self.series, Target::Averaged);
+        match design.map {
+            FeatureMap::Identity if sample.is_wide() => {
+                only.measure_dual((wanted, rows), Dual::of_inputs(&sample), examples)
+            }
+            FeatureMap::Identity => only.measure(
+                (wanted, rows),
+                |penalty| sample.respond_if_tall(penalty),
+                || examples().modes(design.samples),
+            ),
+            FeatureMap::Kernel(_) => {
+                let dual = examples().into_kernel_dual();
+                only.measure((wanted, rows), |penalty| dual.respond(penalty), || dual.modes())
+            }
+            FeatureMap::Projection(_) | FeatureMap::Activation(..) => {
+                let widest = examples();
+                let mut widening = None;
+                let last = self.stops.iter().rposition(|stop| stop.is_wanted(wanted)).unwrap_or(0);
+                for stop in &self.stops[..=last] {
+                    let width = stop.design().map.width().unwrap_or(0);
+                    let narrowed = LazyCell::new(|| widest.narrowed(width));
+                    if width < design.samples {
+                        stop.measure(
+                            (wanted, rows),
+                            |penalty| narrowed.respond(penalty),
+                            || narrowed.modes(design.samples),
+                        )?;
+                        continue;
+                    }
+                    let widening = widening.get_or_insert_with(|| Widening::new(&widest));
+                    widening.extend(width);
+                    if stop.is_wanted(wanted) {
+                        stop.measure_dual((wanted, rows), widening.dual(), || widest.narrowed(width))?;
+                    }
+                }
+                Ok(())
+            }
+        }
+    }
+}
