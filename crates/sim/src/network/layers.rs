@@ -1,8 +1,8 @@
 //! The forward and backward pass.
 //!
 //! A dense layer is a convolution with one window, so both are one product: the first weights meet
-//! a matrix with a row for each example at each position. Stored column by column, the result is
-//! also the matrix of hidden values with one row per example.
+//! a matrix with a column for each position of each example. Stored column by column, the result is
+//! also the matrix of hidden values with one column per example.
 
 use ddcheck_linalg::single::{multiply, view};
 use ddcheck_linalg::{Matrix, vectorised};
@@ -11,8 +11,11 @@ use ddcheck_model::{Network, Training, WINDOW};
 use crate::Stream;
 use crate::stream::normal;
 
-/// The sizes of a network. Its weights are one list: the first layer's, unit by unit with the bias
-/// last; the second layer's, output by output; and the outputs' biases.
+/// Loops over the outputs take this many examples at once, so that they vectorise.
+const STRIDE: usize = 16;
+
+/// The sizes of a network. Its weights are one list: the first layer's, input by input with the
+/// biases last; the second layer's, output by output; and the outputs' biases.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Shape {
     image_side: Option<usize>,
@@ -67,21 +70,15 @@ impl Shape {
     /// Drawn unit by unit, so that a wider layer starts from a narrower one.
     pub fn initial_weights(&self, training: &Training, stream: Stream) -> Vec<f32> {
         let (generator, deviation) = (&mut stream.generator(), training.gain / (self.fan_in as f64).sqrt());
-        let (mut first, mut second) = (Vec::new(), vec![0.0; (self.hidden() + 1) * self.outputs]);
+        let (mut first, mut second) =
+            (vec![0.0; self.inputs() * self.width], vec![0.0; (self.hidden() + 1) * self.outputs]);
         for unit in 0..self.width {
             let is_twin = training.is_mirrored && unit % 2 == 1;
-            if is_twin {
-                first.extend_from_within(first.len() - self.inputs()..);
-            } else {
-                first.extend(
-                    (0..self.fan_in).map(|_| (deviation * normal(generator)) as f32).chain(self.biases.then_some(0.0)),
-                );
+            for at in (unit..self.fan_in * self.width).step_by(self.width) {
+                first[at] = if is_twin { first[at - 1] } else { (deviation * normal(generator)) as f32 };
             }
-            for output in (0..self.outputs).filter(|_| training.is_mirrored) {
-                for at in (0..self.positions).map(|position| output * self.hidden() + unit * self.positions + position)
-                {
-                    second[at] = if is_twin { -second[at - self.positions] } else { normal(generator) as f32 };
-                }
+            for at in (unit..self.hidden() * self.outputs).step_by(self.width).filter(|_| training.is_mirrored) {
+                second[at] = if is_twin { -second[at - 1] } else { normal(generator) as f32 };
             }
         }
         [first, second].concat()
@@ -101,14 +98,17 @@ impl Patches {
             None => input,
         };
         let mut entries = Vec::with_capacity(rows.len() * shape.positions * shape.inputs());
-        for (input, position) in
-            (0..shape.fan_in).flat_map(|input| (0..shape.positions).map(move |position| (input, position)))
-        {
-            entries.extend(rows.iter().map(|&row| inputs[(row, pixel(input, position))] as f32));
+        for (row, position) in rows.iter().flat_map(|&row| (0..shape.positions).map(move |position| (row, position))) {
+            entries.extend((0..shape.fan_in).map(|input| inputs[(row, pixel(input, position))] as f32));
+            entries.extend(shape.biases.then_some(1.0));
         }
-        entries.resize(rows.len() * shape.positions * shape.inputs(), 1.0);
         Self { examples: rows.len(), entries }
     }
+}
+
+/// Labels in the order of a pass's outputs.
+pub(super) fn targets(labels: &Matrix) -> Vec<f32> {
+    Matrix::from_view(labels.view().transpose()).entries().iter().map(|&label| label as f32).collect()
 }
 
 /// The values and derivatives of a network on fixed examples.
@@ -119,77 +119,73 @@ pub(super) struct Pass<'a> {
     outputs: Vec<f32>,
     residuals: Vec<f32>,
     hidden_gradient: Vec<f32>,
-    /// The patches transposed, so that no step has to do that again.
-    transposed: Option<Vec<f32>>,
 }
 
 impl<'a> Pass<'a> {
     pub fn new(shape: &'a Shape, patches: &'a Patches) -> Self {
-        let [hidden, outputs] = [shape.hidden(), shape.outputs].map(|columns| vec![0.0; patches.examples * columns]);
-        Self { shape, patches, hidden, outputs, residuals: Vec::new(), hidden_gradient: Vec::new(), transposed: None }
+        let [hidden, outputs] = [shape.hidden(), shape.outputs].map(|rows| vec![0.0; rows * patches.examples]);
+        Self { shape, patches, hidden, residuals: outputs.clone(), outputs, hidden_gradient: Vec::new() }
     }
 
     pub fn forward(&mut self, weights: &[f32]) -> &mut Self {
-        let (shape, examples, [first, second, biases]) = (self.shape, self.patches.examples, self.shape.parts(weights));
-        multiply(
-            &mut self.hidden,
-            view(&self.patches.entries, examples * shape.positions),
-            view(first, shape.inputs()),
-        );
+        let (shape, [first, second, biases]) = (self.shape, self.shape.parts(weights));
+        multiply(&mut self.hidden, view(first, shape.width), view(&self.patches.entries, shape.inputs()));
         vectorised(|| self.hidden.iter_mut().for_each(|value| *value = if *value < 0.0 { 0.0 } else { *value }));
-        multiply(&mut self.outputs, view(&self.hidden, examples), view(second, shape.hidden()));
-        for (column, bias) in self.outputs.chunks_exact_mut(examples).zip(biases) {
-            column.iter_mut().for_each(|output| *output = shape.output_scale * *output + bias);
+        multiply(&mut self.outputs, view(second, shape.hidden()).transpose(), view(&self.hidden, shape.hidden()));
+        let (biases, scale) = (biases.repeat(STRIDE), shape.output_scale);
+        for outputs in self.outputs.chunks_mut(biases.len()) {
+            outputs.iter_mut().zip(&biases).for_each(|(output, bias)| *output = scale * *output + bias);
         }
         self
     }
 
+    /// One row per example.
     pub fn outputs(&self) -> Matrix {
-        Matrix::new(
-            self.patches.examples,
-            self.shape.outputs,
-            self.outputs.iter().map(|&output| output.into()).collect(),
-        )
+        let outputs = view(&self.outputs, self.shape.outputs);
+        Matrix::from_fn(outputs.ncols(), outputs.nrows(), |example, output| outputs[(output, example)].into())
     }
 
     /// Keeps the residuals for the backward pass, and returns the mean squared error.
     pub fn compare(&mut self, targets: &[f32]) -> f64 {
-        self.residuals.clear();
-        self.residuals.extend(self.outputs.iter().zip(targets).map(|(output, target)| output - target));
-        f64::from(sum(&self.residuals, |residual| residual * residual)) / self.patches.examples as f64
+        let pairs = self.outputs.iter().zip(targets);
+        vectorised(|| {
+            self.residuals.iter_mut().zip(pairs).for_each(|(residual, (output, target))| *residual = output - target)
+        });
+        let squares = striped_sums(&self.residuals, 8 * STRIDE, |residual| residual * residual);
+        f64::from(squares.into_iter().sum::<f32>()) / self.patches.examples as f64
     }
 
     /// The gradient of half that error.
     pub fn backward(&mut self, weights: &[f32], gradient: &mut [f32]) {
-        let (shape, examples, [first, second, _]) = (self.shape, self.patches.examples, self.shape.parts(weights));
+        let (shape, share, [first, second, _]) =
+            (self.shape, (self.patches.examples as f32).recip(), self.shape.parts(weights));
         let (first_gradient, rest) = gradient.split_at_mut(first.len());
         let (second_gradient, bias_gradient) = rest.split_at_mut(second.len());
-        for (bias, residuals) in
-            bias_gradient.iter_mut().zip(self.residuals.chunks_exact(examples)).filter(|_| shape.biases)
-        {
-            *bias = sum(residuals, |residual| residual) / examples as f32;
+        if shape.biases {
+            let sums = striped_sums(&self.residuals, STRIDE * shape.outputs, |residual| residual);
+            bias_gradient.copy_from_slice(&striped_sums(&sums, shape.outputs, |sum| share * sum));
         }
-        let factor = shape.output_scale / examples as f32;
-        self.residuals.iter_mut().for_each(|residual| *residual *= factor);
-        let residuals = view(&self.residuals, examples);
-        multiply(second_gradient, view(&self.hidden, examples).transpose(), residuals);
+        let (residuals, factor) = (view(&self.residuals, shape.outputs), share * shape.output_scale);
+        multiply(second_gradient, view(&self.hidden, shape.hidden()), residuals.transpose());
         self.hidden_gradient.resize(self.hidden.len(), 0.0);
-        multiply(&mut self.hidden_gradient, residuals, view(second, shape.hidden()).transpose());
+        multiply(&mut self.hidden_gradient, view(second, shape.hidden()), residuals);
         let pairs = self.hidden_gradient.iter_mut().zip(&self.hidden);
         vectorised(|| pairs.for_each(|(slope, value)| *slope = if *value > 0.0 { *slope } else { 0.0 }));
-        let rows = examples * shape.positions;
-        let patches = self.transposed.get_or_insert_with(|| {
-            (0..rows).flat_map(|row| self.patches.entries[row..].iter().step_by(rows)).copied().collect()
-        });
-        multiply(first_gradient, view(patches, shape.inputs()), view(&self.hidden_gradient, rows));
+        let patches = view(&self.patches.entries, shape.inputs());
+        multiply(first_gradient, view(&self.hidden_gradient, shape.width), patches.transpose());
+        first_gradient.iter_mut().chain(second_gradient).for_each(|slope| *slope *= factor);
     }
 }
 
-/// Independent partial sums let the compiler vectorise.
-fn sum(values: &[f32], term: impl Fn(f32) -> f32) -> f32 {
-    let ((chunks, rest), mut lanes) = (values.as_chunks::<16>(), [0.0; 16]);
-    chunks.iter().for_each(|chunk| lanes.iter_mut().zip(chunk).for_each(|(lane, value)| *lane += term(*value)));
-    lanes.into_iter().chain(rest.iter().map(|value| term(*value))).sum()
+/// The sums of `term` over the values at each position modulo `period`.
+fn striped_sums(values: &[f32], period: usize, term: impl Fn(f32) -> f32) -> Vec<f32> {
+    let mut sums = vec![0.0; period];
+    vectorised(|| {
+        for stripe in values.chunks(period) {
+            sums.iter_mut().zip(stripe).for_each(|(sum, value)| *sum += term(*value));
+        }
+    });
+    sums
 }
 
 pub(super) fn descend(training: &Training, weights: &mut [f32], velocity: &mut [f32], gradient: &[f32]) {
@@ -218,12 +214,11 @@ mod tests {
                 None => input,
             };
             let value = |input: usize| if input == shape.fan_in { 1.0 } else { inputs[(example, pixel(input))] };
-            (0..shape.inputs()).map(|input| first[unit * shape.inputs() + input] * value(input)).sum::<f64>().max(0.0)
+            (0..shape.inputs()).map(|input| first[input * shape.width + unit] * value(input)).sum::<f64>().max(0.0)
         };
         let residual = |example: usize, output: usize| {
-            let term = |at: usize| {
-                rest[output * shape.hidden() + at] * hidden(example, at / shape.positions, at % shape.positions)
-            };
+            let term =
+                |at: usize| rest[output * shape.hidden() + at] * hidden(example, at % shape.width, at / shape.width);
             let bias = if shape.biases { rest[shape.outputs * shape.hidden() + output] } else { 0.0 };
             f64::from(shape.output_scale) * (0..shape.hidden()).map(term).sum::<f64>() + bias
                 - targets[(example, output)]
@@ -247,7 +242,7 @@ mod tests {
             weights[count - outputs..].iter_mut().filter(|_| !biases).for_each(|bias| *bias = 0.0);
             let patches = Patches::new(&shape, &inputs, &Vec::from_iter(0..21));
             let mut pass = Pass::new(&shape, &patches);
-            let error = pass.forward(&weights).compare(&single(&targets));
+            let error = pass.forward(&weights).compare(&super::targets(&targets));
             pass.backward(&weights, &mut gradient);
 
             let moved = |index: usize, by: f64| {

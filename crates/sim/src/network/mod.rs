@@ -98,7 +98,7 @@ impl Batch for Run {
         let test = self.test.get_or_init(|| Patches::new(&shape, test_inputs, &Vec::from_iter(0..test_inputs.rows())));
         let (mut weights, mut pass) = (shape.initial_weights(training, stream.child(2)), Pass::new(&shape, &patches));
         let (mut velocity, mut gradient) = (vec![0.0; weights.len()], vec![0.0; weights.len()]);
-        let targets: Vec<f32> = labels.entries().iter().map(|&label| label as f32).collect();
+        let targets = layers::targets(&labels);
         let only_waits = self.stops(wanted).all(|(cell, _)| wanted.of(*cell) == STEPS_TO_GOAL);
 
         let (mut step, mut reached) = (0, f64::INFINITY);
