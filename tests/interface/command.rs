@@ -135,3 +135,10 @@ fn help() {
         |command| String::from_utf8(sandbox.command(command).env("COLUMNS", "100").output().unwrap().stdout).unwrap();
     insta::assert_snapshot!(["--help", "verify --help"].map(help).join("\n"));
 }
+
+#[test]
+fn completions_name_the_options() {
+    for shell in ["bash", "zsh", "fish"] {
+        assert!(Sandbox::new().expect(0, &format!("completions {shell}")).stdout.contains("max-time"));
+    }
+}

@@ -12,6 +12,9 @@ mod reference_values;
 mod reports;
 mod sample_files;
 mod sandbox;
+#[cfg(unix)]
+mod slurm;
 mod solvers;
+mod store;
 mod training;
 mod traps;

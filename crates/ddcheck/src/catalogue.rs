@@ -23,7 +23,7 @@ fn known_text(id: &str) -> Result<&'static str, Error> {
 
 /// A built-in claim.
 pub fn claim(id: &str) -> Result<Claim, Error> {
-    Claim::parse(id, known_text(id)?)
+    Ok(Claim { locator: Some(id.into()), ..Claim::parse(id, known_text(id)?)? })
 }
 
 /// A built-in claim's TOML, with the formulas that it shares written out.

@@ -52,6 +52,7 @@ mod run;
 
 pub use claim::{Claim, parse_tolerance, schema};
 pub use ddcheck_sim::{Engine, Fidelity, Generator, Monitor};
+pub use ddcheck_store::Store;
 pub use ddcheck_verdict::record::{ClaimRecord, Record};
 pub use ddcheck_verdict::{Verdict, record};
 pub use error::Error;
@@ -59,6 +60,6 @@ pub use explore::{Exploration, Study, Sweep};
 pub use harness::{claim_files, test_folder};
 pub use numerics::{least_squares, normal_matrix, normal_vector};
 pub use point::Point;
-pub use run::{Complexity, ComplexityQuery, Options};
+pub use run::{Cluster, Complexity, ComplexityQuery, Forecast, Options, Order, Round, Shard};
 /// The versions that closures must use.
 pub use {nalgebra, rand, rand_distr};

@@ -18,6 +18,11 @@ impl Function {
         Self { identity, apply: Arc::new(apply) }
     }
 
+    /// What tells it from other functions.
+    pub fn identity(&self) -> &str {
+        &self.identity
+    }
+
     /// The function of each argument; NaN where it fails.
     pub fn apply(&self, arguments: Vec<f64>) -> Vec<f64> {
         (self.apply)(arguments)

@@ -65,6 +65,15 @@ impl Rows {
         &mut self.values[cell * self.quantities..][..self.quantities]
     }
 
+    /// One quantity of a cell, or with `None` its condition number.
+    #[inline]
+    pub(crate) fn value_mut(&mut self, cell: usize, quantity: Option<usize>) -> &mut f64 {
+        match quantity {
+            Some(quantity) => &mut self.values[cell * self.quantities + quantity],
+            None => &mut self.conditions[cell],
+        }
+    }
+
     #[inline]
     pub(crate) fn set<const N: usize>(&mut self, cell: usize, (values, condition): ([f64; N], f64)) {
         self.write(cell, condition).copy_from_slice(&values);
@@ -76,6 +85,8 @@ impl Rows {
 pub(crate) enum Failure {
     /// A solver failed on this draw. The values become NaN, and the run goes on.
     Numerical(String),
+    /// It failed on some cells, whose values are NaN already. The others stand.
+    Partial(String),
     /// The program is at fault.
     Fatal(ddcheck_lang::Error),
 }
@@ -104,6 +115,11 @@ pub(crate) struct Scratch {
 
 pub(crate) trait Batch: Send + Sync {
     fn cells(&self) -> Vec<usize>;
+
+    /// Whether a cell's values can depend, if only in round-off, on which others are in the batch.
+    fn cells_interact(&self) -> bool {
+        true
+    }
 
     /// The cost of one trial, given that some cell is wanted.
     fn cost(&self, wanted: &Wanted) -> Cost;

@@ -1,8 +1,6 @@
 //! Runs trials on all threads and folds them in a fixed order.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::time::Instant;
 
 use ddcheck_lang::Error;
 use rayon::prelude::*;
@@ -11,12 +9,16 @@ use crate::batch::Scratch;
 use crate::cost::Cost;
 use crate::memory::{keep_freed_memory, threads_that_fit};
 use crate::simulation::run_trial;
-use crate::{Rows, Simulation, Stream, Wanted};
+use crate::stored::Columns;
+use crate::{Monitor, Rows, Simulation, Stream, Wanted};
 
 /// A range is cut into about this many blocks, whatever the number of threads.
 const BLOCKS: u64 = 128;
 /// Threads look at the monitor after about this much work.
 const WORK_PER_GLANCE: f64 = 2e6;
+/// Trials are stored after about this much work by each thread, or this many values in all.
+const UNSTORED_WORK: f64 = 2e9;
+const UNSTORED_VALUES: f64 = 1e5;
 
 /// What is kept of the trials.
 pub trait Collector: Sync {
@@ -44,43 +46,35 @@ pub enum Flow {
     Stop,
 }
 
-/// Lets another thread follow a run, and stops it at a deadline.
-#[derive(Debug, Default)]
-pub struct Monitor {
-    work: AtomicU64,
-    expected: AtomicU64,
-    deadline: Option<Instant>,
+/// A block, unless the run was stopped in it, and the trials of it that were finished.
+type Finished<B> = (Result<Option<B>, Error>, Range<u64>);
+
+/// How a range of trials is cut up.
+struct Schedule {
+    block: u64,
+    /// The trials between two looks at the monitor.
+    glance: u64,
+    /// The trials that are handed to the threads at once, and then stored.
+    wave: u64,
+    threads: usize,
 }
 
-impl Monitor {
-    /// Runs that share this monitor stop soon after `deadline`.
-    pub fn until(deadline: Option<Instant>) -> Self {
-        Self { deadline, ..Self::default() }
-    }
-
-    /// The nominal nanoseconds of work begun so far, and the total that is expected.
-    pub fn work(&self) -> (u64, u64) {
-        (self.work.load(Relaxed), self.expected.load(Relaxed))
-    }
-
-    /// Announces this much more work.
-    pub fn expect(&self, work: f64) {
-        self.expected.store(self.work.load(Relaxed).saturating_add(work as u64), Relaxed);
-    }
-
-    /// The deadline.
-    pub fn deadline(&self) -> Option<Instant> {
-        self.deadline
-    }
-
-    fn is_stopped(&self) -> bool {
-        self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+impl Schedule {
+    fn new(trials: u64, largest_block: u64, Cost { work, bytes }: Cost, stored_columns: Option<usize>) -> Self {
+        let (block, pool) = ((trials / BLOCKS).clamp(1, largest_block), rayon::current_num_threads() as u64);
+        let mut blocks = BLOCKS.max(8 * pool);
+        if let Some(columns) = stored_columns {
+            let trials = (UNSTORED_WORK * pool as f64 / work).min(UNSTORED_VALUES / columns as f64);
+            blocks = (trials as u64 / block).clamp(2 * pool, blocks).next_multiple_of(pool);
+        }
+        let glance = (WORK_PER_GLANCE / work).clamp(1.0, block as f64) as u64;
+        Self { block, glance, wave: block * blocks, threads: threads_that_fit(pool as usize, bytes) }
     }
 }
 
 impl Simulation {
     /// Runs `trials` and hands the blocks to `fold` in order. The blocks depend on the range
-    /// alone, so the number of threads changes no bit. Memory does not grow with the range.
+    /// alone, so neither threads nor a store change a bit. Memory does not grow with the range.
     pub fn run<C: Collector>(
         &self,
         (stream, trials): (Stream, Range<u64>),
@@ -90,37 +84,56 @@ impl Simulation {
         mut fold: impl FnMut(C::Block) -> Flow,
     ) -> Result<Flow, Error> {
         keep_freed_memory();
-        let (batches, Cost { work: cost, bytes }) = (self.active(wanted), self.needs(wanted));
-        let size = ((trials.end - trials.start) / BLOCKS).clamp(1, collector.largest_block());
-        let glance = (WORK_PER_GLANCE / cost).clamp(1.0, size as f64) as u64;
-        let run_block = |(scratch, rows): &mut (Scratch, Rows), first: u64| {
-            let (mut block, end) = (collector.start(), trials.end.min(first + size));
-            for from in (first..end).step_by(glance as usize) {
-                if monitor.is_stopped() {
-                    return Ok(None);
-                }
-                let stretch = from..end.min(from + glance);
-                monitor.work.fetch_add((cost * (stretch.end - from) as f64) as u64, Relaxed);
-                for trial in stretch {
-                    run_trial(&batches, stream.child(trial), wanted, scratch, rows)?;
-                    collector.add(&mut block, trial, rows)?;
-                }
+        let (batches, cost, columns) = (self.active(wanted), self.needs(wanted), self.columns(stream, wanted));
+        let (width, mut table) = (columns.as_ref().map(Columns::count), Vec::new());
+        let schedule = Schedule::new(trials.end - trials.start, collector.largest_block(), cost, width);
+        for start in trials.clone().step_by(schedule.wave as usize) {
+            if monitor.is_stopped() {
+                return Ok(Flow::Stop);
             }
-            Ok(Some(block))
-        };
-        let threads = rayon::current_num_threads();
-        let wave = size * BLOCKS.max(8 * threads as u64);
-        for start in trials.clone().step_by(wave as usize) {
-            let firsts: Vec<u64> = (start..trials.end.min(start + wave)).step_by(size as usize).collect();
-            let buffers = || (Scratch::default(), Rows::new(self.cells, self.quantities));
+            let (end, width) = (trials.end.min(start + schedule.wave), width.unwrap_or(0));
+            let stored = columns.as_ref().map(|columns| columns.load(self, wanted, start..end, &mut table));
+            let run_block =
+                |(scratch, rows): &mut (Scratch, Rows), (first, table): (u64, &mut [f64])| -> Finished<C::Block> {
+                    let (mut block, end) = (collector.start(), end.min(first + schedule.block));
+                    for from in (first..end).step_by(schedule.glance as usize) {
+                        if monitor.is_stopped() {
+                            return (Ok(None), first..from);
+                        }
+                        let mut stretch = from..end.min(from + schedule.glance);
+                        monitor.begin(cost.work as u64 * (stretch.end - from));
+                        let ran = stretch.try_for_each(|trial| {
+                            let row = &mut table[(trial - first) as usize * width..][..width];
+                            match &stored {
+                                Some(stored) => stored.complete((stream, trial), row, scratch, rows)?,
+                                None => run_trial(&batches, stream.child(trial), wanted, scratch, rows)?,
+                            }
+                            collector.add(&mut block, trial, rows)
+                        });
+                        if let Err(error) = ran {
+                            return (Err(error), first..from);
+                        }
+                    }
+                    (Ok(Some(block)), first..end)
+                };
+            let mut parts = table.chunks_mut((schedule.block as usize * width).max(1));
+            let tasks: Vec<_> = (start..end)
+                .step_by(schedule.block as usize)
+                .map(|first| (first, parts.next().unwrap_or_default()))
+                .collect();
             // With fewer shares than threads, only so many trials are in memory at once.
-            let share = match threads_that_fit(threads, bytes) {
-                fewer if fewer < threads => firsts.len().div_ceil(fewer),
-                _ => 1,
+            let share = if schedule.threads < rayon::current_num_threads() {
+                tasks.len().div_ceil(schedule.threads)
+            } else {
+                1
             };
-            let blocks: Vec<Result<_, Error>> =
-                firsts.into_par_iter().with_min_len(share).map_init(buffers, run_block).collect();
-            for block in blocks {
+            let buffers = || (Scratch::default(), Rows::new(self.cells, self.quantities));
+            let blocks: Vec<_> = tasks.into_par_iter().with_min_len(share).map_init(buffers, run_block).collect();
+            if let Some(stored) = &stored {
+                let runs = blocks.chunk_by(|(_, earlier), (_, later)| earlier.end == later.start);
+                runs.for_each(|run| stored.save(run[0].1.start..run[run.len() - 1].1.end, &table));
+            }
+            for (block, _) in blocks {
                 if block?.is_none_or(|block| fold(block) == Flow::Stop) {
                     return Ok(Flow::Stop);
                 }

@@ -7,6 +7,7 @@ use ddcheck_model::Model;
 
 use crate::batch::{Batch, Failure, Scratch};
 use crate::cost::Cost;
+use crate::stored::Archive;
 use crate::{
     Engine, Request, Rows, Stream, Wanted, aliasing, denoising, linear, logistic, mixture, network, regression, table,
 };
@@ -19,11 +20,12 @@ pub struct Simulation {
     pub(crate) batches: Vec<Box<dyn Batch>>,
     pub(crate) engines: BTreeSet<Engine>,
     pub(crate) available: u64,
+    pub(crate) archive: Option<Archive>,
 }
 
 impl Simulation {
     pub(crate) fn empty(cells: usize, quantities: usize) -> Self {
-        Self { cells, quantities, batches: Vec::new(), engines: BTreeSet::new(), available: u64::MAX }
+        Self { cells, quantities, batches: Vec::new(), engines: BTreeSet::new(), available: u64::MAX, archive: None }
     }
 
     /// Built-in models of one family, which has this many quantities. A `None` is never wanted.
@@ -77,6 +79,11 @@ impl Simulation {
         self.needs(wanted).work
     }
 
+    /// A generous estimate of the bytes that one trial holds at once.
+    pub fn bytes(&self, wanted: &Wanted) -> f64 {
+        self.needs(wanted).bytes
+    }
+
     pub(crate) fn needs(&self, wanted: &Wanted) -> Cost {
         self.active(wanted).iter().map(|batch| batch.cost(wanted)).sum()
     }
@@ -86,7 +93,7 @@ impl Simulation {
         let (mut scratch, mut rows) = (Scratch::default(), Rows::new(self.cells, self.quantities));
         self.active(wanted).iter().find_map(|batch| {
             match batch.trial(stream.child(trial), wanted, &mut scratch, &mut rows).err()? {
-                Failure::Numerical(message) => Some(message),
+                Failure::Numerical(message) | Failure::Partial(message) => Some(message),
                 Failure::Fatal(error) => Some(error.to_string()),
             }
         })
@@ -102,7 +109,7 @@ pub(crate) fn run_trial(
 ) -> Result<(), Error> {
     for batch in batches {
         match batch.trial(stream, wanted, scratch, rows) {
-            Ok(()) => {}
+            Ok(()) | Err(Failure::Partial(_)) => {}
             Err(Failure::Numerical(_)) => {
                 batch.cells().into_iter().for_each(|cell| rows.write(cell, 1.0).fill(f64::NAN))
             }

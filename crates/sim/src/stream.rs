@@ -22,6 +22,10 @@ impl Stream {
         Self(mix(self.0 ^ mix(!label)))
     }
 
+    pub(crate) fn bits(self) -> u64 {
+        self.0
+    }
+
     /// The draws of this stream, from the first.
     pub fn generator(self) -> Generator {
         Generator::seed_from_u64(self.0)

@@ -117,6 +117,10 @@ impl Batch for Path {
         self.cells.iter().map(|(cell, _)| *cell).collect()
     }
 
+    fn cells_interact(&self) -> bool {
+        false
+    }
+
     fn cost(&self, _: &Wanted) -> Cost {
         let Table { inputs, samples, features, noise_columns, .. } = &self.cells[0].1;
         let scored = if self.moments.is_some() { inputs.columns() } else { inputs.rows() };

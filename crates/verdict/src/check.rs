@@ -80,7 +80,7 @@ pub enum Statistic {
 }
 
 /// A place on the ladder of sizes.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Stage {
     /// Each height doubles all sizes.
     pub height: u8,

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
+
 use crate::assess::{Evidence, IDENTITY_TRIALS, Origin, Remedy, assess};
 use crate::{Check, Level, Outcome, Reason, Sizes, Stage, Statistic, Tally, Target, Verdict};
 
@@ -23,6 +25,25 @@ const COSTLY_PER_TRIAL: f64 = 5e5;
 /// lowest rung about ten tolerances from the limit. Within this many, one height is enough.
 const NEAR_THE_LIMIT: f64 = 8.0;
 
+/// Trials that some checks need at one stage.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Demand {
+    /// The stage.
+    pub stage: Stage,
+    /// The trials.
+    pub trials: Range<u64>,
+    /// The checks, by their position in the claim.
+    pub checks: Vec<usize>,
+}
+
+/// The stages of a check at one height, each with its trials as a multiple of the top rung's.
+pub fn stages(sizes: Sizes, height: u8) -> Vec<(Stage, u64)> {
+    match sizes {
+        Sizes::Fixed(stage) => vec![(stage, 1)],
+        Sizes::Limit(_) => (0..).zip(RUNG_TRIALS).map(|(rung, times)| (Stage { height, rung }, times)).collect(),
+    }
+}
+
 /// The source of trials. Checks are named by their position in the claim.
 pub trait Sampler {
     /// A fault that ends the run.
@@ -37,6 +58,11 @@ pub trait Sampler {
     /// Adds these trials to each check's tally, or returns false if time ran out.
     fn sample(&mut self, stage: Stage, trials: Range<u64>, tallies: &mut [(usize, Tally)])
     -> Result<bool, Self::Error>;
+
+    /// Hears what a round will ask for, so that it can have all of it run at once elsewhere.
+    fn prepare(&mut self, _round: &[Demand]) -> Result<(), Self::Error> {
+        Ok(())
+    }
 
     /// Hears, before each round, how much more work is expected.
     fn forecast(&mut self, _work: f64) {}
@@ -58,15 +84,6 @@ struct Open<'a> {
 type Requests = BTreeMap<(Stage, u64, u64), Vec<usize>>;
 
 impl Open<'_> {
-    fn stages(&self) -> Vec<(Stage, u64)> {
-        match self.check.sizes {
-            Sizes::Fixed(stage) => vec![(stage, 1)],
-            Sizes::Limit(_) => {
-                (0..).zip(RUNG_TRIALS).map(|(rung, times)| (Stage { height: self.height, rung }, times)).collect()
-            }
-        }
-    }
-
     fn has_assumed_rate(&self) -> bool {
         matches!(self.check.sizes, Sizes::Limit(rate) if !rate.proven)
     }
@@ -127,19 +144,26 @@ impl Open<'_> {
 fn requests(open: &[Open]) -> Requests {
     let mut requests = Requests::new();
     for (position, open) in open.iter().enumerate() {
-        for (stage, times) in open.stages() {
+        for (stage, times) in stages(open.check.sizes, open.height) {
             requests.entry((stage, times * open.trials.start, times * open.trials.end)).or_default().push(position);
         }
     }
     requests
 }
 
-fn round_cost<S: Sampler>(open: &[Open], sampler: &mut S) -> Result<f64, S::Error> {
-    let cost = |((stage, from, to), positions): ((Stage, u64, u64), Vec<usize>)| {
-        let checks: Vec<usize> = positions.iter().map(|&position| open[position].index).collect();
-        Ok(sampler.cost(&checks, stage)? * (to - from) as f64)
+fn demands(open: &[Open]) -> Vec<Demand> {
+    let demand = |((stage, from, to), positions): ((Stage, u64, u64), Vec<usize>)| Demand {
+        stage,
+        trials: from..to,
+        checks: positions.into_iter().map(|position| open[position].index).collect(),
     };
-    requests(open).into_iter().map(cost).sum()
+    requests(open).into_iter().map(demand).collect()
+}
+
+fn round_cost<S: Sampler>(open: &[Open], sampler: &mut S) -> Result<f64, S::Error> {
+    let cost =
+        |Demand { stage, trials, checks }| Ok(sampler.cost(&checks, stage)? * (trials.end - trials.start) as f64);
+    demands(open).into_iter().map(cost).sum()
 }
 
 /// Closes the costliest checks until the round fits in `budget`, and returns the round's cost.
@@ -189,6 +213,7 @@ fn rounds_expected(open: &[Open], outcomes: &[Outcome]) -> f64 {
 
 /// Runs one round; false if time ran out, in which case none of it counts.
 fn sample_round<S: Sampler>(open: &mut [Open], sampler: &mut S) -> Result<bool, S::Error> {
+    sampler.prepare(&demands(open))?;
     for ((stage, from, to), positions) in requests(open) {
         let mut tallies: Vec<_> =
             positions.iter().map(|&position| (open[position].index, Tally::new(open[position].check))).collect();

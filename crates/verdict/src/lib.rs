@@ -19,7 +19,7 @@ mod tally;
 pub use assess::{Evidence, judge_once};
 pub use check::{Check, Estimate, Interval, Outcome, Rung, Sizes, Stage, Statistic, Target, Verdict};
 pub use format::{aligned, count, percent, significant};
-pub use judge::{FEWEST_TRIALS, FIRST_TRIALS, MOST_TRIALS, Sampler, judge};
+pub use judge::{Demand, FEWEST_TRIALS, FIRST_TRIALS, MOST_TRIALS, Sampler, judge, stages};
 pub use ladder::Rate;
 pub use level::{ERROR_RATE, Level};
 pub use reason::Reason;

@@ -38,7 +38,7 @@ pub enum Reason {
     TooCostly(f64),
     /// A file has too few rows for any interval, which needs this many.
     TooFewRows(u64),
-    /// The time limit was reached.
+    /// The run was interrupted, or reached its time limit.
     OutOfTime,
     /// Another check refuted the claim first.
     NotNeeded,
@@ -103,7 +103,7 @@ impl fmt::Display for Reason {
                 )
             }
             Reason::TooFewRows(least) => format!("too few rows: an interval needs at least {least}"),
-            Reason::OutOfTime => "the time limit was reached".into(),
+            Reason::OutOfTime => "the run was interrupted, or reached its time limit".into(),
             Reason::NotNeeded => "not needed, as another check refuted the claim".into(),
             Reason::Other(text) => text.clone(),
         };

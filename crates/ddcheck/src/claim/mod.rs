@@ -156,7 +156,11 @@ pub struct Claim {
     pub(crate) assertions: Vec<Assertion>,
     pub(crate) shown: Vec<Term>,
     pub(crate) rivals: Vec<(String, Theory)>,
+    /// 0, unless the theory is that of this rival.
+    pub(crate) rival_number: usize,
     pub(crate) sources: Sources,
+    /// The path or built-in id by which another process finds the claim.
+    pub(crate) locator: Option<String>,
     /// The options of the command line that repeat the changes made after loading.
     pub(crate) options: Vec<String>,
 }
@@ -193,7 +197,9 @@ impl Claim {
             assertions: Vec::new(),
             shown: Vec::new(),
             rivals: Vec::new(),
+            rival_number: 0,
             sources: Sources::default(),
+            locator: None,
             options: Vec::new(),
         }
     }
@@ -214,7 +220,8 @@ impl Claim {
             return Err(unreadable(&"a claim file may have at most 1 MiB"));
         }
         let id = path.file_name().filter(|_| path.is_absolute()).unwrap_or(path.as_os_str());
-        parse::claim(&id.to_string_lossy(), &path.to_string_lossy(), &text, path.parent().unwrap_or(path))
+        let claim = parse::claim(&id.to_string_lossy(), &path.to_string_lossy(), &text, path.parent().unwrap_or(path))?;
+        Ok(Self { locator: Some(Path::new(".").join(path).to_string_lossy().into()), ..claim })
     }
 
     /// The id.
@@ -341,6 +348,12 @@ impl Claim {
             (stated, _) => stated.to_vec(),
         };
         judged.into_iter().chain(self.shown.iter().cloned().map(Assertion::showing)).collect()
+    }
+
+    /// The words that give another process this claim. A budget affects no trial.
+    pub(crate) fn invocation(&self) -> Option<Vec<String>> {
+        let options = self.options.chunks(2).filter(|option| option[0] != "--budget").map(|option| option.join("="));
+        Some([self.locator.clone()?].into_iter().chain(options).collect())
     }
 
     /// Whether `--set` gave this name its value.

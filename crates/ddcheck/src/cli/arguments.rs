@@ -1,12 +1,11 @@
 //! The command line.
 
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, ValueEnum};
-use ddcheck::{Claim, Engine, Error, Sweep};
+use ddcheck::{Claim, Engine, Error, Shard, Sweep};
 use ddcheck_report::{Destination, Format, Width};
 
 const EXIT_STATUS: &str = "Exit status: 0 every verdict is the expected one; 1 a claim was decided against its expectation; \
@@ -64,6 +63,11 @@ pub enum Command {
     },
     /// Print the JSON schema of a claim file, for editors
     Schema,
+    /// Print a script that completes commands and options in a shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
 }
 
 #[derive(Debug, Args)]
@@ -85,12 +89,21 @@ pub struct Verify {
     pub out: Option<PathBuf>,
     #[command(flatten)]
     pub layout: Layout,
-    /// The relative gap that counts as agreement, such as 0.01 or 1% [default: the claim's]
-    #[arg(long, value_parser = ddcheck::parse_tolerance)]
-    pub tolerance: Option<f64>,
     /// The most work per claim, in nominal time of one core [default: the claim's, or 240s]
     #[arg(long, value_name = "TIME", value_parser = duration)]
     pub budget: Option<Duration>,
+    /// Keep finished trials in this folder, and use those that it has
+    #[arg(long, value_name = "DIR")]
+    pub store: Option<PathBuf>,
+    /// Run each round as a Slurm array of this many tasks; all nodes must see the store
+    #[arg(long, value_name = "JOBS", requires = "store", value_parser = clap::value_parser!(u32).range(1..=100_000))]
+    pub slurm: Option<u32>,
+    /// Options to pass on, such as --sbatch="--partition=short --cpus-per-task=4"; may be repeated
+    #[arg(long, value_name = "OPTIONS", requires = "slurm", allow_hyphen_values = true)]
+    pub sbatch: Vec<String>,
+    /// Estimate the time and memory from a short pilot, and judge nothing
+    #[arg(long)]
+    pub dry_run: bool,
     #[command(flatten)]
     pub run: RunOptions,
 }
@@ -105,6 +118,15 @@ pub struct Simulate {
     /// Let a built-in model average the noise out of each trial, which keeps only the means
     #[arg(long)]
     pub averaged: bool,
+    /// Print nothing, and put the trials in this folder for `verify --store`, at every size that it needs
+    #[arg(long, value_name = "DIR", conflicts_with = "averaged")]
+    pub store: Option<PathBuf>,
+    /// Run only share I of N of those trials, counted from 1
+    #[arg(long, value_name = "I/N", requires = "store")]
+    pub shard: Option<Shard>,
+    /// Read the trials to run from standard input, as a task of `verify --slurm` does
+    #[arg(long, hide = true, requires = "store")]
+    pub round: bool,
     #[command(flatten)]
     pub run: RunOptions,
 }
@@ -176,7 +198,7 @@ pub struct Sampling {
     pub seed: u64,
     /// The number of threads; it does not change the result [default: the CPUs allowed]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
-    threads: Option<u16>,
+    pub threads: Option<u16>,
     /// Stop after this long, such as 90s, 10m or 2h; what is undecided is inconclusive
     #[arg(long, value_name = "TIME", value_parser = duration)]
     pub max_time: Option<Duration>,
@@ -184,6 +206,9 @@ pub struct Sampling {
 
 #[derive(Debug, Args)]
 pub struct RunOptions {
+    /// The relative gap that counts as agreement, such as 0.01 or 1% [default: the claim's]
+    #[arg(long, value_parser = ddcheck::parse_tolerance)]
+    tolerance: Option<f64>,
     /// Override a parameter with an expression, or a swept name with a list such as c=0.5,2
     #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
     pub set: Vec<(String, String)>,
@@ -244,21 +269,8 @@ impl Layout {
     }
 }
 
-impl Sampling {
-    /// A cluster may allot fewer CPUs than it lets a process see.
-    pub fn start_threads(&self) -> Result<(), Error> {
-        let visible = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
-        let allotted = ["SLURM_CPUS_PER_TASK", "RAYON_NUM_THREADS"]
-            .into_iter()
-            .filter_map(|name| std::env::var(name).ok()?.parse().ok());
-        let threads =
-            self.threads.map_or_else(|| allotted.map(NonZeroUsize::get).fold(visible, usize::min), usize::from);
-        rayon::ThreadPoolBuilder::new().num_threads(threads).build_global().map_err(Error::new)
-    }
-}
-
 impl RunOptions {
-    /// Applies the engine, the images, and each `--set` whose name `applies`.
+    /// Applies the engine, the tolerance, the images, and each `--set` whose name `applies`.
     pub fn adjust(&self, claim: Claim, applies: impl Fn(&Claim, &str) -> bool) -> Result<Claim, Error> {
         let claim = match self.engine {
             None => claim,
@@ -266,6 +278,7 @@ impl RunOptions {
             Some(EngineName::Dense) => claim.engine(Engine::Dense),
             Some(EngineName::Literal) => claim.engine(Engine::Literal),
         };
+        let claim = self.tolerance.into_iter().fold(claim, Claim::tolerance);
         let claim = self.images.iter().fold(claim, Claim::images);
         self.set.iter().try_fold(
             claim,

@@ -4,7 +4,7 @@ use ddcheck::{Complexity, ComplexityQuery, Error};
 use ddcheck_verdict::{aligned, count, significant};
 
 use crate::output::print;
-use crate::{arguments, options, progress, select};
+use crate::{arguments, progress, select};
 
 fn row(complexity: &Complexity, cap: u64) -> Vec<String> {
     let point = complexity.point.iter().map(|(name, value)| format!("{name} = {}", significant(*value, 6)));
@@ -16,7 +16,7 @@ fn row(complexity: &Complexity, cap: u64) -> Vec<String> {
 
 pub fn complexity(arguments: arguments::Complexity) -> Result<(), Error> {
     let arguments::Complexity { claim, threshold, quantity, along, trials, cap, json, run } = arguments;
-    let (claim, options) = (run.adjust(select::one(&claim)?, |_, _| true)?, options(&run.sampling)?);
+    let (claim, options) = (run.adjust(select::one(&claim)?, |_, _| true)?, run.sampling.start(None)?);
     let query = ComplexityQuery { quantity, threshold, along, trials, cap };
     let results = progress::showing(Some(claim.id()), &options.monitor, || claim.complexity(&query, &options))?;
     let headings = ["point", "complexity", "99.9% interval"].map(String::from).into();

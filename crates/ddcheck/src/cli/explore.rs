@@ -7,8 +7,8 @@ use ddcheck::{Error, Exploration, Record};
 
 use crate::arguments::Explore;
 use crate::output::print;
+use crate::progress;
 use crate::scaffold::{create, quoted};
-use crate::{options, progress};
 
 /// The user may have edited an earlier study, so none is ever replaced.
 fn unused_path(folder: &Path) -> PathBuf {
@@ -21,7 +21,7 @@ pub fn explore(arguments: Explore) -> Result<(), Error> {
     let Explore { file, target, sweep, rows, columns, drop, missing, json, out, layout, sampling } = arguments;
     fs::metadata(&file).map_err(|error| Error::new(format!("cannot read {}: {error}", file.display())))?;
     let (options, exploration) =
-        (options(&sampling)?, Exploration { file, target, sweep, rows, columns, drop, missing });
+        (sampling.start(None)?, Exploration { file, target, sweep, rows, columns, drop, missing });
     let path = out.as_deref().map_or("study.toml".into(), unused_path);
     let destination = out.map(|folder| layout.destination(folder));
     destination.iter().try_for_each(|destination| destination.check(path.to_str().into_iter())).map_err(Error::new)?;

@@ -2,21 +2,24 @@
 
 mod arguments;
 mod complexity;
+mod dry_run;
 mod explore;
 mod output;
 mod progress;
 mod scaffold;
 mod select;
+mod session;
+mod simulate;
+mod slurm;
 mod verify;
 
 use std::path::Path;
 use std::process::ExitCode;
-use std::time::Instant;
 
-use clap::Parser;
-use ddcheck::{Error, Fidelity, Monitor, Options, Record, Verdict, catalogue};
+use clap::{CommandFactory, Parser};
+use ddcheck::{Error, Record, Verdict, catalogue};
 
-use arguments::{Command, Sampling, Simulate};
+use arguments::Command;
 use output::{print, report_error};
 
 /// The exit statuses.
@@ -39,13 +42,14 @@ fn main() -> ExitCode {
 fn run(command: Command) -> Result<Status, Error> {
     match command {
         Command::Verify(arguments) => return verify::verify(&arguments),
-        Command::Simulate(arguments) => return simulate(&arguments),
+        Command::Simulate(arguments) => return simulate::simulate(&arguments),
         Command::Explore(arguments) => return explore::explore(arguments).map(|()| Status::AsExpected),
         Command::Complexity(arguments) => return complexity::complexity(arguments).map(|()| Status::AsExpected),
         Command::Diff { old, new } => return diff(&read_record(&old)?, &read_record(&new)?),
         Command::List => print(list()?)?,
         Command::Show { id } => print(catalogue::source(&id)?)?,
         Command::Schema => print(ddcheck::schema())?,
+        Command::Completions { shell } => print(completions(shell))?,
         Command::New { file } => print(scaffold::new_claim(&file)?)?,
         Command::Init { dir, git } => print(scaffold::new_crate(&dir, git.as_deref())?)?,
         Command::Report { results, out, layout } => {
@@ -54,14 +58,6 @@ fn run(command: Command) -> Result<Status, Error> {
         }
     };
     Ok(Status::AsExpected)
-}
-
-fn options(run: &Sampling) -> Result<Options, Error> {
-    run.start_threads()?;
-    Ok(Options {
-        seed: run.seed,
-        monitor: Monitor::until(run.max_time.and_then(|time| Instant::now().checked_add(time))),
-    })
 }
 
 fn list() -> Result<String, Error> {
@@ -75,23 +71,10 @@ fn list() -> Result<String, Error> {
     catalogue::ids().map(line).collect()
 }
 
-fn simulate(arguments: &Simulate) -> Result<Status, Error> {
-    let claim = arguments.run.adjust(select::one(&arguments.claim)?, |_, _| true)?;
-    let (options, mut last_write) = (options(&arguments.run.sampling)?, Ok(true));
-    let fidelity = if arguments.averaged { Fidelity::Mean } else { Fidelity::Law };
-    let write = |text: &[u8]| {
-        last_write = print(text);
-        last_write == Ok(true)
-    };
-    // A bar would garble rows that go to the same terminal.
-    let label = (!output::goes_to_terminal()).then_some(claim.id());
-    let is_whole =
-        progress::showing(label, &options.monitor, || claim.simulate(&options, arguments.trials, fidelity, write))?;
-    if last_write? && !is_whole {
-        report_error(&"the time limit was reached before the last trial");
-        return Ok(Status::Inconclusive);
-    }
-    Ok(Status::AsExpected)
+fn completions(shell: clap_complete::Shell) -> Vec<u8> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Command::command(), "ddcheck", &mut script);
+    script
 }
 
 fn read_record(path: &Path) -> Result<Record, Error> {

@@ -2,11 +2,13 @@
 
 use std::time::Instant;
 
-use ddcheck::{Claim, ClaimRecord, Error, Record, Verdict};
+use ddcheck::{Claim, ClaimRecord, Error, Options, Record, Verdict};
+use ddcheck_verdict::count;
 
 use crate::arguments::Verify;
 use crate::output::{print, report_error};
-use crate::{Status, options, progress, select};
+use crate::slurm::Slurm;
+use crate::{Status, dry_run, progress, select};
 
 /// With more claims than this, only the surprises get their tables.
 const MOST_TABLES: usize = 5;
@@ -17,7 +19,6 @@ fn claims(arguments: &Verify) -> Vec<Result<Claim, Error>> {
     let is_known = |name: &str| claims.iter().flatten().any(|claim| claim.defines(name));
     let adjust = |claim: &Result<Claim, Error>| {
         let claim = arguments.run.adjust(claim.clone()?, |claim, name| claim.defines(name) || !is_known(name))?;
-        let claim = arguments.tolerance.into_iter().fold(claim, Claim::tolerance);
         Ok(arguments.budget.map(|budget| budget.as_secs_f64()).into_iter().fold(claim, Claim::budget))
     };
     claims.iter().map(adjust).collect()
@@ -36,8 +37,33 @@ fn summary(claims: &[ClaimRecord], faults: usize, seconds: f64) -> String {
     format!("{} in {seconds:.1} s: {surprises}\n", counts.join(", "))
 }
 
+fn options(arguments: &Verify) -> Result<Options, Error> {
+    let mut options = arguments.run.sampling.start(arguments.store.as_deref().filter(|_| !arguments.dry_run))?;
+    if let (Some(jobs), Some(store)) = (arguments.slurm, &arguments.store) {
+        let words = arguments
+            .sbatch
+            .iter()
+            .map(|text| shlex::split(text).ok_or_else(|| Error::new("--sbatch has an open quote")));
+        options.cluster = Some(Box::new(Slurm {
+            jobs,
+            options: words.collect::<Result<Vec<_>, _>>()?.concat(),
+            store: store.clone(),
+        }));
+    }
+    Ok(options)
+}
+
+/// After a stop, a table of checks without trials would say nothing.
+fn deserves_table(record: &ClaimRecord, options: &Options) -> bool {
+    !record.is_as_expected() && !(options.monitor.is_stopped() && record.checks.iter().all(|check| check.trials == 0))
+}
+
 pub fn verify(arguments: &Verify) -> Result<Status, Error> {
-    let (start, options, claims) = (Instant::now(), options(&arguments.run.sampling)?, claims(arguments));
+    let (start, options, claims) = (Instant::now(), options(arguments)?, claims(arguments));
+    if arguments.dry_run {
+        let workers = arguments.slurm.map_or(rayon::current_num_threads(), |jobs| jobs as usize);
+        return dry_run::dry_run(&claims, &options, workers, arguments.json);
+    }
     let destination = arguments
         .out
         .clone()
@@ -60,7 +86,7 @@ pub fn verify(arguments: &Verify) -> Result<Status, Error> {
         };
         if arguments.json {
             // The record stands alone on standard output.
-        } else if arguments.verbose || claims.len() <= MOST_TABLES || !record.is_as_expected() {
+        } else if arguments.verbose || claims.len() <= MOST_TABLES || deserves_table(&record, &options) {
             print(format!("{record}\n"))?;
         } else {
             print(format!("{:9}  {:width$}  {}\n", record.verdict, record.id, record.title))?;
@@ -76,6 +102,13 @@ pub fn verify(arguments: &Verify) -> Result<Status, Error> {
     } else {
         summary(&record.claims, faults, start.elapsed().as_secs_f64())
     })?;
+    if let Some(usage) = options.store.as_ref().filter(|_| !arguments.json).map(|store| store.usage()) {
+        print(format!(
+            "The store supplied {} values and took {} new ones.\n",
+            count(usage.reused),
+            count(usage.added)
+        ))?;
+    }
     if let Some(destination) = destination {
         destination.write(&record).map_err(Error::new)?;
         if !arguments.json {

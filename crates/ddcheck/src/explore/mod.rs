@@ -14,7 +14,7 @@ use ddcheck_verdict::Verdict;
 use ddcheck_verdict::record::ClaimRecord;
 
 use crate::claim::parse_at;
-use crate::{Claim, Error, Monitor, Options};
+use crate::{Claim, Error, Options};
 use intake::Intake;
 use layout::Layout;
 use pilot::Pilot;
@@ -74,7 +74,7 @@ impl Exploration {
             let claim = parse_at(&id.to_string_lossy(), "the study", text, folder)?;
             Ok::<_, Error>(Claim { data: Some(intake.data.clone()), ..claim })
         };
-        let pilot_options = Options { seed: !options.seed, monitor: Monitor::until(options.monitor.deadline()) };
+        let pilot_options = Options { seed: !options.seed, ..options.apart() };
         let pilot = Pilot::run(parse(&layout.simulation(&intake, &pilot::RIDGES))?, &layout, &pilot_options)?;
 
         let text = |expected: Verdict| {

@@ -70,7 +70,7 @@ impl Search<'_> {
         let (run, stage) = (Run::new(&claim, self.options)?, Stage::default());
         let mut tally = Tally::new(&run.plan.checks[0]);
         if !run.sample(&[0], stage, 0..self.query.trials, &mut [&mut tally])? {
-            return Err(Fault::new(Span::default(), "the time limit was reached"));
+            return Err(Fault::new(Span::default(), "the run was interrupted, or reached its time limit"));
         }
         let evidence = Evidence { stage, size: 1.0, target: Targets::new(&run, None).target(0, Some(stage))?, tally };
         let outcome = judge_once(&run.plan.checks[0], Level::of_claim(1), &[evidence]);

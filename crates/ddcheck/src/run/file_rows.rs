@@ -100,7 +100,7 @@ impl Survey {
 
         // Rows may be sorted by value, so their order says nothing of which belong together.
         for (list, Held(values, _)) in (0..).zip(&mut held) {
-            values.shuffle(&mut Stream::new(run.seed).child(list).generator());
+            values.shuffle(&mut Stream::new(run.options.seed).child(list).generator());
         }
         for (item, rungs) in plan.items.iter().zip(&mut evidence).filter(|(item, _)| item.cells.len() == 2) {
             for Evidence { stage, tally, .. } in rungs {

@@ -7,7 +7,8 @@ use std::rc::Rc;
 
 use ddcheck_lang::{Context, ErrorKind};
 use ddcheck_sim::{Collector, Fidelity, Flow, Request, Rows, Simulation, Wanted};
-use ddcheck_verdict::{Sampler, Stage, Tally, Target};
+use ddcheck_verdict::record::Kind;
+use ddcheck_verdict::{Demand, Sampler, Stage, Tally, Target};
 
 use super::Run;
 use super::plan::Item;
@@ -21,7 +22,7 @@ use crate::error::Fault;
 const TALLY_COST: f64 = 10.0;
 
 /// A simulation, and for each cell why it is left out, if it is.
-type Prepared = Rc<(Simulation, Vec<Option<Fault>>)>;
+pub(super) type Prepared = Rc<(Simulation, Vec<Option<Fault>>)>;
 
 /// The simulations made so far.
 #[derive(Default)]
@@ -62,13 +63,25 @@ impl Run<'_> {
         let usable: Vec<_> = (0..used.len())
             .map(|cell| points[cell].as_ref().ok().filter(|_| used[cell] && faults[cell].is_none()))
             .collect();
-        let simulation =
-            self.simulator.simulation(&usable, Request { engine: self.space.claim.engine, fidelity, quantities })?;
+        let request = Request { engine: self.space.claim.engine, fidelity, quantities };
+        let mut simulation = self.simulator.simulation(&usable, request)?;
+        if let Some(store) = &self.options.store
+            && let Some(identities) = self.simulator.identities(self.space.claim, &usable, request)?
+        {
+            let has_identity = fidelity == Fidelity::Law
+                && self.plan.statements.iter().any(|statement| statement.kind == Kind::Always);
+            simulation.keep_in(store.clone(), &identities, has_identity);
+        }
         Ok(self.simulations.0.borrow_mut().entry((stage, fidelity)).or_insert(Rc::new((simulation, faults))).clone())
     }
 
     /// The simulation that serves these items and what they want of it, unless there are none.
-    fn request(&self, items: &[usize], stage: Stage, fidelity: Fidelity) -> Result<Option<(Prepared, Wanted)>, Fault> {
+    pub(super) fn request(
+        &self,
+        items: &[usize],
+        stage: Stage,
+        fidelity: Fidelity,
+    ) -> Result<Option<(Prepared, Wanted)>, Fault> {
         let items =
             items.iter().map(|&item| (&self.plan.items[item], &self.plan.statements[self.plan.items[item].statement]));
         let items: Vec<_> = items.filter(|(_, statement)| self.fidelity(statement) == fidelity).collect();
@@ -98,7 +111,7 @@ impl Run<'_> {
     pub(super) fn explain(&self, item: usize, stage: Stage, trial: u64) -> Option<String> {
         let fidelity = self.fidelity(&self.plan.statements[self.plan.items[item].statement]);
         let (prepared, wanted) = self.request(&[item], stage, fidelity).ok()??;
-        prepared.0.explain(stream(self.seed, false, stage), trial, &wanted)
+        prepared.0.explain(stream(self.options.seed, false, stage), trial, &wanted)
     }
 
     /// The gauges of an item's one or two values, each with its cell.
@@ -168,8 +181,13 @@ impl Run<'_> {
             tallies.iter_mut().zip(block).for_each(|((_, tally), probe)| tally.merge(&probe.tally));
             Flow::Continue
         };
-        Ok(simulation.run((stream(self.seed, false, stage), trials), wanted, self.monitor, &probes, fold)?
-            == Flow::Continue)
+        Ok(simulation.run(
+            (stream(self.options.seed, false, stage), trials),
+            wanted,
+            &self.options.monitor,
+            &probes,
+            fold,
+        )? == Flow::Continue)
     }
 }
 
@@ -227,7 +245,15 @@ impl Sampler for Live<'_> {
         self.run.sample(&items, stage, trials, &mut tallies)
     }
 
+    fn prepare(&mut self, round: &[Demand]) -> Result<(), Fault> {
+        let of_items = |demand: &Demand| Demand {
+            checks: demand.checks.iter().map(|&check| self.items[check]).collect(),
+            ..demand.clone()
+        };
+        self.run.delegate(round.iter().map(of_items).collect())
+    }
+
     fn forecast(&mut self, work: f64) {
-        self.run.monitor.expect(work);
+        self.run.options.monitor.expect(work);
     }
 }

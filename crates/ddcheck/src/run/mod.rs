@@ -5,7 +5,9 @@ mod complexity;
 mod curves;
 mod file_rows;
 mod file_survey;
+mod forecast;
 mod formula;
+mod identity;
 mod live;
 mod plan;
 mod quantity;
@@ -15,6 +17,7 @@ mod record;
 mod repeats;
 mod setting;
 mod setup;
+mod shard;
 mod simulator;
 mod sizes;
 mod slips;
@@ -25,21 +28,25 @@ mod targets;
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use ddcheck_sim::{Fidelity, Monitor};
+use ddcheck_store::Store;
 use ddcheck_verdict::record::{ClaimRecord, RivalRecord};
 use ddcheck_verdict::{
     Check, Evidence, FEWEST_TRIALS, FIRST_TRIALS, Level, Outcome, Reason, Sizes, Stage, Statistic, judge, judge_once,
 };
 
-use crate::claim::check_tolerance;
+use crate::claim::{Theory, check_tolerance};
 use crate::error::Fault;
 use crate::{Claim, Error, Point};
 pub use complexity::{Complexity, ComplexityQuery};
 use file_survey::Survey;
+pub use forecast::Forecast;
 pub(crate) use formula::constant;
 use live::{Live, Simulations};
 use plan::Plan;
+pub use shard::{Cluster, Order, Round, Shard};
 use simulator::Simulator;
 use space::Space;
 use targets::Targets;
@@ -58,6 +65,17 @@ pub struct Options {
     pub seed: u64,
     /// Shows the progress, and may set a deadline.
     pub monitor: Monitor,
+    /// Keeps finished trials, and supplies those that it has. Closures' trials are not kept.
+    pub store: Option<Arc<Store>>,
+    /// Runs the trials elsewhere, into that store.
+    pub cluster: Option<Box<dyn Cluster>>,
+}
+
+impl Options {
+    /// For a side run, which stops with this one but shares no store and counts no work.
+    pub(crate) fn apart(&self) -> Self {
+        Self { seed: self.seed, monitor: self.monitor.apart(), ..Self::default() }
+    }
 }
 
 /// The points of all cells at one stage.
@@ -68,8 +86,7 @@ type Predictions = Vec<Result<f64, Fault>>;
 
 /// A claim that is planned and ready for trials.
 struct Run<'c> {
-    seed: u64,
-    monitor: &'c Monitor,
+    options: &'c Options,
     space: Space<'c>,
     simulator: Simulator<'c>,
     plan: Plan,
@@ -96,19 +113,8 @@ impl<'c> Run<'c> {
         };
         let plan = Plan::new(&space, &simulator, grid, swept)?;
         let (evidence, points, predictions, theory_work, simulations) = Default::default();
-        let mut run = Self {
-            seed: options.seed,
-            monitor: &options.monitor,
-            space,
-            simulator,
-            plan,
-            survey,
-            evidence,
-            points,
-            predictions,
-            theory_work,
-            simulations,
-        };
+        let mut run =
+            Self { options, space, simulator, plan, survey, evidence, points, predictions, theory_work, simulations };
         run.mark_infinite_theory()?;
         match &run.survey {
             Some(survey) => run.evidence = survey.read_rows(&run)?,
@@ -231,15 +237,20 @@ impl Claim {
         }
     }
 
+    /// The claim, and then its rivals as claims. The same seed gives each the same samples.
+    fn with_each_theory(&self) -> impl Iterator<Item = Claim> {
+        let rival = |(rival_number, (_, theory)): (usize, &(String, Theory))| Claim {
+            theory: theory.clone(),
+            rival_number,
+            shown: Vec::new(),
+            ..self.clone()
+        };
+        [self.clone()].into_iter().chain((1..).zip(&self.rivals).map(rival))
+    }
+
     fn judge(&self, options: &Options) -> Result<ClaimRecord, Fault> {
-        // The same seed gives each rival the same samples.
-        let rivals: Vec<Claim> = self
-            .rivals
-            .iter()
-            .map(|(_, theory)| Claim { theory: theory.clone(), shown: Vec::new(), ..self.clone() })
-            .collect();
-        let runs =
-            [self].into_iter().chain(&rivals).map(|claim| Run::new(claim, options)).collect::<Result<Vec<_>, _>>()?;
+        let claims: Vec<Claim> = self.with_each_theory().collect();
+        let runs = claims.iter().map(|claim| Run::new(claim, options)).collect::<Result<Vec<_>, _>>()?;
         let record_of = |run: &Run| {
             let outcomes = run.judge(&run.all_items(), &run.plan.checks, Targets::new(run, None), self.budget)?;
             Ok::<_, Fault>((run.record(&outcomes)?, outcomes))

@@ -207,7 +207,7 @@ impl Run<'_> {
                 along,
             }
         };
-        let seed = self.seed.to_string();
+        let seed = self.options.seed.to_string();
         let id = if claim.id.starts_with('-') { format!("./{}", claim.id) } else { claim.id.clone() };
         let words =
             ["ddcheck", "verify", &id, "--seed", &seed].into_iter().chain(claim.options.iter().map(String::as_str));
@@ -235,7 +235,7 @@ impl Run<'_> {
             notes: data_notes.chain(&claim.notes).cloned().collect(),
             tolerance: claim.tolerance,
             error_rate: ERROR_RATE,
-            seed: self.seed,
+            seed: self.options.seed,
             command: shlex::try_join(words).unwrap_or_default(),
             parameters: claim
                 .definitions

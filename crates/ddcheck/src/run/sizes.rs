@@ -250,15 +250,15 @@ impl<'a> Sizer<'a> {
 
     /// Near a pole, multiplies a limit's first sizes until the mean has moments to spare.
     ///
-    /// A trial's scatter falls as one over the tail index. So where sizes are cheap, a tighter
-    /// tolerance is reached sooner by larger trials than by more of them.
+    /// A trial's scatter falls as one over the tail index. So where sizes are cheap, a much
+    /// tighter tolerance is reached sooner by larger trials than by more of them.
     pub fn clear_of_pole(&self, sites: Vec<Site>, quantities: &[&str]) -> Result<Vec<Site>, Fault> {
         let (claim, first) = (self.space.claim, self.tail_index(&sites, quantities)?);
         if claim.limit.is_none() || first.is_infinite() {
             return Ok(sites);
         }
         let tighter = (USUAL_TOLERANCE / claim.tolerance).min(32.0);
-        let growth = if tighter > 1.0 && self.is_cheap_to_grow(&sites[0]).unwrap_or(false) { tighter } else { 1.0 };
+        let growth = if tighter >= 4.0 && self.is_cheap_to_grow(&sites[0]).unwrap_or(false) { tighter } else { 1.0 };
         let scaled = |times: f64| {
             sites.iter().map(|site| Site { factor: site.factor * times, ..site.clone() }).collect::<Vec<_>>()
         };

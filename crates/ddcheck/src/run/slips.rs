@@ -1,13 +1,12 @@
 //! After a refutation, tries the usual slips on the same samples and names those that fit.
 
 use ddcheck_lang::{Expression, Span, Use, is_whole};
-use ddcheck_sim::Monitor;
 use ddcheck_verdict::record::{ClaimRecord, Kind};
 use ddcheck_verdict::{Check, Interval, Outcome, Rate, Sizes, Stage, Verdict, percent, significant};
 
+use super::Run;
 use super::formula::Formula;
 use super::targets::Targets;
-use super::{Options, Run};
 use crate::claim::{Limit, Term, Trials};
 use crate::error::Fault;
 use crate::language::is_draw;
@@ -232,7 +231,7 @@ impl Run<'_> {
         }
         let names = grow.iter().map(|name| format!("{:?}", name.text)).collect::<Vec<_>>().join(", ");
         let larger = Claim { limit: Some(Limit { grow, rate: Rate { power: 1.0, proven: false } }), ..claim.clone() };
-        let options = Options { seed: self.seed, monitor: Monitor::until(self.monitor.deadline()) };
+        let options = self.options.apart();
         let run = Run::new(&larger, &options).ok()?;
         let ends = [-claim.tolerance.copysign(gap), 0.5 * gap];
         let accept = Interval { low: ends[0].min(ends[1]), high: ends[0].max(ends[1]) };

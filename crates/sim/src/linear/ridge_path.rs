@@ -23,6 +23,10 @@ impl Batch for Path {
         self.cells.iter().map(|(cell, _)| *cell).collect()
     }
 
+    fn cells_interact(&self) -> bool {
+        false
+    }
+
     fn cost(&self, _: &Wanted) -> Cost {
         let Linear { samples, features, .. } = self.cells[0].1;
         let short = samples.min(features);

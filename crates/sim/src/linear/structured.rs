@@ -183,6 +183,10 @@ impl Batch for Sweep {
         self.cells.iter().map(|(cell, ..)| *cell).collect()
     }
 
+    fn cells_interact(&self) -> bool {
+        false
+    }
+
     fn cost(&self, wanted: &Wanted) -> Cost {
         let mut ends: Vec<_> = self.wanted(wanted).map(|(_, model, _)| (model.features, rank(model))).collect();
         ends.sort_unstable();

@@ -76,6 +76,10 @@ impl Batch for Run {
         self.cells.iter().map(|(cell, _)| *cell).collect()
     }
 
+    fn cells_interact(&self) -> bool {
+        false
+    }
+
     fn cost(&self, wanted: &Wanted) -> Cost {
         let model = &self.cells[0].1;
         let (shape, rows) = (Shape::of(model), [model.training.samples, model.test[0].rows()].map(|rows| rows as f64));

@@ -82,7 +82,8 @@ pub(super) fn trial(model: &Regression, series: &Series, stream: Stream) -> Resu
         }
     };
     if is_kernel {
-        require_sharp(TABLE_ERROR * features[(0, 0)].powi(2) * sum_of_squares(&weights), risk, examples.energy)?;
+        require_sharp(TABLE_ERROR * features[(0, 0)].powi(2) * sum_of_squares(&weights), risk, examples.energy)
+            .map_err(Failure::Numerical)?;
     }
     let quantities = [
         risk,

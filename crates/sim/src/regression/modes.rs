@@ -4,7 +4,6 @@ use ddcheck_linalg::{Matrix, dot};
 use ddcheck_model::{Estimator, Regression};
 
 use super::Response;
-use crate::batch::Failure;
 
 /// A risk that its test moments leave more uncertain than this share is not reported.
 const LARGEST_BLUR: f64 = 1e-4;
@@ -96,7 +95,7 @@ impl Modes {
         (sizes().fold(0.0, f64::max) / sizes().fold(f64::INFINITY, f64::min)).max(1.0)
     }
 
-    pub fn measure(&self, model: &Regression) -> Result<[f64; 7], Failure> {
+    pub fn measure(&self, model: &Regression) -> Result<[f64; 7], String> {
         let [test, labels, cross] = &self.diagonals;
         let (samples, spare) = (self.samples as f64, (self.samples - labels.len()) as f64);
         let ((remainders, gains), ones) = (filter(model, &self.eigenvalues), vec![1.0; labels.len()]);
@@ -128,9 +127,9 @@ impl Modes {
 }
 
 /// Fails where large coefficients turn round-off in the test moments into much of the risk.
-pub(super) fn require_sharp(error: f64, risk: f64, energy: f64) -> Result<(), Failure> {
+pub(super) fn require_sharp(error: f64, risk: f64, energy: f64) -> Result<(), String> {
     if error > LARGEST_BLUR * risk + 1e-10 * energy {
-        return Err(Failure::Numerical("the kernel is too ill-conditioned to give the risk; add a ridge".into()));
+        return Err("the kernel is too ill-conditioned to give the risk; add a ridge".into());
     }
     Ok(())
 }

@@ -63,14 +63,16 @@ impl Stop {
                 }
             }
         }
-        if !left.is_empty() {
-            let modes = modes()?;
-            let condition = modes.condition();
-            for (cell, model) in left {
-                rows.set(*cell, (modes.measure(model)?, condition));
-            }
+        if left.is_empty() {
+            return Ok(());
         }
-        Ok(())
+        let (modes, mut outcome) = (modes()?, Ok(()));
+        let condition = modes.condition();
+        for (cell, model) in left {
+            let quantities = modes.measure(model).map_err(|cause| outcome = Err(Failure::Partial(cause)));
+            rows.set(*cell, (quantities.unwrap_or([f64::NAN; 7]), condition));
+        }
+        outcome
     }
 
     /// `examples` is the slower form, which keeps its digits on any design.
