@@ -31,8 +31,9 @@ fn generated_pages_are_current() {
 /// A block that begins with a title is a whole claim.
 #[test]
 fn the_claims_in_the_manual_have_their_expected_verdicts() {
-    let pages =
-        ["README.md", "docs/tutorial.md", "docs/claims.md"].map(|page| fs::read_to_string(page).unwrap()).concat();
+    let pages = ["README.md", "docs/tutorial.md", "docs/claims.md", "docs/models.md"]
+        .map(|page| fs::read_to_string(page).unwrap())
+        .concat();
     let blocks = pages.split("```toml\n").skip(1).filter_map(|rest| Some(rest.split_once("```")?.0));
     let claims: Vec<&str> = blocks.filter(|block| block.starts_with("title")).collect();
     assert!(claims.len() >= 3);

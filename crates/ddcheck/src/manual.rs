@@ -49,7 +49,8 @@ pub fn claims() -> Result<String, Error> {
     let row = |id| {
         let claim = catalogue::claim(id)?;
         let sizes = if claim.limit.is_some() { "limit" } else { "exact" };
-        Ok([format!("[`{id}`](../formulas/{id}.toml)"), claim.title, sizes.into(), claim.expected.to_string()])
+        let expected = format!("{}{}", claim.expected, if claim.slow { " (slow)" } else { "" });
+        Ok([format!("[`{id}`](../formulas/{id}.toml)"), claim.title, sizes.into(), expected])
     };
     Ok(format!(
         "\n{}",
