@@ -96,7 +96,10 @@ def require_agreement(workload: str, ours: Array, theirs: Array, slack: float) -
 
 def print_row(workload: str, size: int, ours: float, best: float, script: float | None) -> None:
     against_script = "" if script is None else f"{script / ours:,.1f}"
-    print(f"| {workload} | {size} | {1e3 * ours:.4g} | {1e3 * best:.4g} | {best / ours:.1f} | {against_script} |", flush=True)
+    print(
+        f"| {workload} | {size} | {1e3 * ours:.4g} | {1e3 * best:.4g} | {best / ours:.1f} | {against_script} |",
+        flush=True,
+    )
 
 
 def compare(ddcheck: str, workload: str, n: int) -> None:
@@ -123,7 +126,9 @@ def compare_sample_file(ddcheck: str, n: int) -> None:
         elapsed, record = min(run([ddcheck, "verify", str(claim), "--json"]) for _ in range(3))
         best = time_numpy(lambda _: np.array([tuned.sample_file(path)]))
         script = time_numpy(lambda _: np.array([scripts.sample_file(path)]))
-    require_agreement("sample-file", np.array([[json.loads(record)["claims"][0]["checks"][0]["estimate"]]]), best[1], 1e-9)
+    require_agreement(
+        "sample-file", np.array([[json.loads(record)["claims"][0]["checks"][0]["estimate"]]]), best[1], 1e-9
+    )
     print_row("sample-file", n, elapsed, best[0], script[0])
 
 

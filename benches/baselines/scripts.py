@@ -13,7 +13,7 @@ TEST_POINTS = 1000
 
 
 def labels(rng: Generator, clean: Array, variance: float = NOISE) -> Array:
-    return clean + variance**0.5 * rng.standard_normal(len(clean))
+    return clean + float(np.sqrt(variance)) * rng.standard_normal(len(clean))
 
 
 def ridge_fit(x: Array, y: Array, ridge: float) -> Array:

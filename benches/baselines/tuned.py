@@ -56,14 +56,14 @@ def inverse_traces(x: Array, features: list[int]) -> tuple[list[float], list[flo
             capacitance = cholesky(np.eye(end - start) + blas.dgemm(1.0, x[:, start:end], solved, trans_a=1))
             solved = blas.dtrsm(1.0, capacitance, solved, side=1, lower=1, trans_a=1, overwrite_b=1)
             factor = blas.dsyrk(-1.0, solved, beta=1.0, c=factor, lower=1, overwrite_c=1)
-        traces.append(np.trace(factor))
-        lost.append(1 - x[:, 0] @ blas.dsymv(1.0, factor, x[:, 0], lower=1))
+        traces.append(float(np.trace(factor)))
+        lost.append(1 - float(x[:, 0] @ blas.dsymv(1.0, factor, x[:, 0], lower=1)))
     return traces, lost
 
 
 def sweep(rng: Generator, n: int) -> Array:
     traces, lost = inverse_traces(columns(rng, n, 3 * n), problems.sweep_features(n))
-    return np.array(lost) + NOISE * np.array(traces)
+    return np.array([bias + NOISE * trace for bias, trace in zip(lost, traces, strict=True)])
 
 
 def mixture(rng: Generator, n: int) -> Array:
@@ -104,7 +104,9 @@ def aliasing(rng: Generator, n: int, batch: Batch = ()) -> Array:
 
         def apply(v: Array, x: Array = x, u: Array = u, factor: Array = factor) -> Array:
             if len(x) < n:
-                return np.asarray(lapack.dpotrs(factor, x @ (u @ (lapack.dpotrs(factor, v, lower=1)[0] @ x) @ u), lower=1)[0])
+                return np.asarray(
+                    lapack.dpotrs(factor, x @ (u @ (lapack.dpotrs(factor, v, lower=1)[0] @ x) @ u), lower=1)[0]
+                )
             return np.asarray(blas.dtrsv(factor, u @ blas.dtrsv(factor, v, lower=1, trans=1) @ u, lower=1))
 
         implicit = LinearOperator(shape=factor.shape, matvec=apply, dtype=np.float64)

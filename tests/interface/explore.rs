@@ -103,6 +103,69 @@ fn a_table_gives_one_result_however_it_was_saved() {
 }
 
 #[test]
+fn odd_rows_and_columns_are_named_and_units_do_not_matter() {
+    let sandbox = Sandbox::new();
+    let column = |unit: f64| csv(|row| row.map_or("z,".into(), |row| format!("{:e},", (row % 7) as f64 * unit)));
+    let counted = csv(|row| row.map_or("id,".into(), |row| format!("{row},"))) + "# 1,2,3,4,5,6,7,8,9,10\n# the end\n";
+    sandbox.write("counted.csv", counted);
+    let text = sandbox.expect(0, "explore counted.csv --target price --sweep ridge").stdout;
+    assert!(
+        ["`id` counts the rows", "left out: 1, the first on line 302"].iter().all(|note| text.contains(note)),
+        "{text}"
+    );
+    let results = [0, 600, -600].map(|power| {
+        sandbox.write("scaled.csv", column(2_f64.powi(power)));
+        estimates(&sandbox, "scaled.csv --target price --sweep ridge")
+    });
+    assert!(results.iter().all(|result| *result == results[0]));
+}
+
+/// A late column that holds the signal makes a second, higher peak just before it.
+#[test]
+fn the_peak_at_the_threshold_is_told_from_another() {
+    let (sandbox, draws) = (Sandbox::new(), normal_matrix(&mut Generator::seed_from_u64(2), 300, 41));
+    let line = |row| {
+        let target = draws[(row, 14)] + 0.15 * draws[(row, 40)];
+        (0..40).map(|column| format!("{},", draws[(row, column)])).collect::<String>() + &format!("{target}\n")
+    };
+    let header = (0..40).map(|column| format!("x{column},")).collect::<String>() + "y\n";
+    sandbox.write("late.csv", header + &(0..300).map(line).collect::<String>());
+    let text = sandbox.expect(0, "explore late.csv --target y --sweep columns").stdout;
+    assert!(
+        ["at p = 20 (n = 20), and also at p = 14", "peak is confirmed"].iter().all(|note| text.contains(note)),
+        "{text}"
+    );
+}
+
+/// The theory refits without each pair of rows. A row that alone has a dummy has leverage one.
+#[test]
+fn leave_one_out_error_allows_for_dummy_columns() {
+    let claim = "
+[setup]
+program = '''
+F = hcat(randn(8, 2), eye(8)[:, 1:2])
+t = randn(8)
+'''
+[simulate.table]
+inputs = 'F'
+labels = 't'
+samples = 7
+[theory]
+program = '''
+leave_one_out = 0
+for i in 1:8 { for j in 1:8 {
+    kept = (1 - eye(8)[:, i]) * (1 - eye(8)[:, j])
+    w = pinv(diag(kept) @ F) @ (kept * t)
+    leave_one_out = leave_one_out + abs(sign(i - j)) * ((F @ w)[i] - t[i])^2/56
+} }
+'''
+[[check]]
+quantity = 'leave_one_out'
+equals = 'leave_one_out'";
+    Sandbox::new().write("dummies.toml", claim).expect(0, "verify dummies.toml");
+}
+
+#[test]
 fn what_cannot_be_read_is_named() {
     let (sandbox, clean) = (Sandbox::new(), csv(|_| String::new()));
     sandbox

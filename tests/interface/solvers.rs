@@ -148,6 +148,8 @@ fn logistic_regression_matches_its_table() {
             ("logistic_margin(1, 10, 0)", "0.7719"),
             ("logistic_margin(0.1, 1, 0)", "0"),
             ("logistic_error(0.2, 0, 1)", "0.500000"),
+            // With ample samples it is the Bayes error.
+            ("logistic_error(1e-9, 1, 0)", "0.325143"),
             // At the threshold, the error equals the threshold.
             ("logistic_error(separability_threshold(2, 0), 2, 0)", "0.344930"),
         ],

@@ -34,8 +34,8 @@ fn idx(shape: &[u32], entry: fn(u32) -> u8) -> Vec<u8> {
 
 /// Images of 8 × 8 pixels, bright at the top or at the bottom as their class is.
 fn write_images(sandbox: &Sandbox, folder: &str, is_packed: bool) {
-    let (pixel, class): (fn(u32) -> u8, fn(u32) -> u8) =
-        (|at| (at / 32 % 2 == at / 64 % 2) as u8 * 200 + (at % 7) as u8, |at| (at % 2) as u8);
+    let pixel = |at| (at / 32 % 2 == at / 64 % 2) as u8 * 200 + (at % 7) as u8;
+    let class = |at| (at % 2) as u8;
     for (part, count) in [("train", 60), ("t10k", 10)] {
         for (name, bytes) in [("images-idx3", idx(&[count, 8, 8], pixel)), ("labels-idx1", idx(&[count], class))] {
             let mut packer = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());

@@ -80,6 +80,7 @@ pub(crate) const FAMILY: Family = Family {
          and features.",
         "The ridge λ is on the mean loss: w = (ΦᵀΦ + nλI)⁻¹Φᵀy. Descent and flow start from zero.",
         "Without ridge the fit has minimum norm, with singular values cut at max(n, p)·ε of the largest.",
+        "With random features or a kernel, the bias has a round-off of about 1e-13 of the variance of f.",
         "Each trial redraws the inputs, the features, the signs of β and the noise.",
     ],
     assemble,

@@ -19,6 +19,8 @@ const WORK_PER_GLANCE: f64 = 2e6;
 /// Trials are stored after about this much work by each thread, or this many values in all.
 const UNSTORED_WORK: f64 = 2e9;
 const UNSTORED_VALUES: f64 = 1e5;
+/// Blocks are folded when they hold about this many values.
+const HELD_VALUES: f64 = 1e6;
 
 /// What is kept of the trials.
 pub trait Collector: Sync {
@@ -28,6 +30,11 @@ pub trait Collector: Sync {
     /// The most trials that a block may hold.
     fn largest_block(&self) -> u64 {
         4096
+    }
+
+    /// How many values of each trial a block may hold on to, rather than sum.
+    fn held_values(&self) -> usize {
+        0
     }
 
     /// An empty block.
@@ -60,13 +67,12 @@ struct Schedule {
 }
 
 impl Schedule {
-    fn new(trials: u64, largest_block: u64, Cost { work, bytes }: Cost, stored_columns: Option<usize>) -> Self {
-        let (block, pool) = ((trials / BLOCKS).clamp(1, largest_block), rayon::current_num_threads() as u64);
-        let mut blocks = BLOCKS.max(8 * pool);
-        if let Some(columns) = stored_columns {
-            let trials = (UNSTORED_WORK * pool as f64 / work).min(UNSTORED_VALUES / columns as f64);
-            blocks = (trials as u64 / block).clamp(2 * pool, blocks).next_multiple_of(pool);
-        }
+    fn new(trials: u64, collector: &impl Collector, Cost { work, bytes }: Cost, stored_columns: Option<usize>) -> Self {
+        let (block, pool) =
+            ((trials / BLOCKS).clamp(1, collector.largest_block()), rayon::current_num_threads() as u64);
+        let unstored = |columns| (UNSTORED_WORK * pool as f64 / work).min(UNSTORED_VALUES / columns as f64);
+        let wave = stored_columns.map_or(f64::INFINITY, unstored).min(HELD_VALUES / collector.held_values() as f64);
+        let blocks = (wave as u64 / block).clamp(2 * pool, BLOCKS.max(8 * pool)).next_multiple_of(pool);
         let glance = (WORK_PER_GLANCE / work).clamp(1.0, block as f64) as u64;
         Self { block, glance, wave: block * blocks, threads: threads_that_fit(pool as usize, bytes) }
     }
@@ -86,7 +92,7 @@ impl Simulation {
         keep_freed_memory();
         let (batches, cost, columns) = (self.active(wanted), self.needs(wanted), self.columns(stream, wanted));
         let (width, mut table) = (columns.as_ref().map(Columns::count), Vec::new());
-        let schedule = Schedule::new(trials.end - trials.start, collector.largest_block(), cost, width);
+        let schedule = Schedule::new(trials.end - trials.start, collector, cost, width);
         for start in trials.clone().step_by(schedule.wave as usize) {
             if monitor.is_stopped() {
                 return Ok(Flow::Stop);

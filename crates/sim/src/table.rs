@@ -14,6 +14,8 @@ use crate::{Engine, Generator, Request, Rows, Simulation, Stream, Wanted};
 const ABSOLUTE_ERROR: u64 = 0b10;
 /// A sum of squares from the table's moments is used if it is at least this share of its terms.
 const LEAST_SHARE: f64 = 1e-7;
+/// A leverage this close to one is one: the row alone fixes a direction of the fit.
+const LEAST_FREEDOM: f64 = 1e-9;
 
 pub(crate) fn add_batches(simulation: &mut Simulation, cells: Vec<(usize, Table)>, request: Request) {
     let shape =
@@ -105,13 +107,6 @@ impl Split<'_> {
     }
 }
 
-/// GCV and leave-one-out error, from the residuals and from one less each leverage.
-fn cross_validation(residuals: &[f64], spare: &[f64]) -> [f64; 2] {
-    let count = residuals.len() as f64;
-    let left_out = residuals.iter().zip(spare).map(|(residual, spare)| (residual / spare).powi(2));
-    [count * sum_of_squares(residuals) / spare.iter().sum::<f64>().powi(2), left_out.sum::<f64>() / count]
-}
-
 impl Batch for Path {
     fn cells(&self) -> Vec<usize> {
         self.cells.iter().map(|(cell, _)| *cell).collect()
@@ -160,11 +155,17 @@ impl Batch for Path {
             let duals: Vec<f64> = gains.iter().zip(&coordinates).map(|(gain, coordinate)| gain * coordinate).collect();
             let scaled: Vec<f64> = duals.iter().zip(&svd.values).map(|(dual, value)| dual * value).collect();
             let weights = apply(svd.right.view(), &scaled);
-            // Where the rows can be interpolated, the penalty cancels from both ratios and may be zero.
+            // Where a row can be interpolated, the penalty cancels from its ratio and may be zero.
             let (mut residuals, mut spare) = (apply(svd.left.view(), &duals), apply(squares.view(), &gains));
-            for row in (0..samples).filter(|_| !interpolates) {
-                residuals[row] = penalty * residuals[row] + labels[row] - projected[row];
-                spare[row] = penalty * spare[row] + 1.0 - own_leverage - leverages[row];
+            let mut left_out = 0.0;
+            for row in 0..samples {
+                let (cancelled, free) = (residuals[row] / spare[row], 1.0 - own_leverage - leverages[row]);
+                if !interpolates {
+                    residuals[row] = penalty * residuals[row] + labels[row] - projected[row];
+                    spare[row] = penalty * spare[row] + free;
+                }
+                let error = if free < LEAST_FREEDOM { cancelled } else { residuals[row] / spare[row] };
+                left_out += error * error / samples as f64;
             }
             let train = sum_of_squares(&residuals) * if interpolates { penalty * penalty } else { 1.0 };
             let (intercept, tested) = (mean_label - dot(&means, &weights), (size - samples) as f64);
@@ -172,7 +173,7 @@ impl Batch for Path {
                 self.moments.as_ref().and_then(|moments| split.quick_test_error(moments, &weights, intercept, train));
             let [squared, absolute] =
                 quick.map_or_else(|| split.test_errors(&weights, intercept), |squared| [squared, f64::NAN]);
-            let [gcv, left_out] = cross_validation(&residuals, &spare);
+            let gcv = samples as f64 * sum_of_squares(&residuals) / spare.iter().sum::<f64>().powi(2);
             let quantities =
                 [squared / tested, absolute / tested, train / samples as f64, sum_of_squares(&weights), gcv, left_out];
             rows.set(*cell, (quantities, svd.condition().powi(2)));

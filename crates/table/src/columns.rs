@@ -29,6 +29,8 @@ pub struct Columns {
     pub columns: Vec<Column>,
     /// The line of each row, or its number in an array.
     pub lines: Vec<u64>,
+    /// The lines of comments that have as many cells as a row.
+    pub commented_rows: Vec<u64>,
 }
 
 impl Columns {
@@ -67,16 +69,25 @@ impl Columns {
             (TypeChar::Int, 8) => entries::<i64>(file, |entry| entry as f64),
             (TypeChar::Int, 4) => entries::<i32>(file, f64::from),
             (TypeChar::Int, 2) => entries::<i16>(file, f64::from),
+            (TypeChar::Int, 1) => entries::<i8>(file, f64::from),
+            (TypeChar::Uint, 8) => entries::<u64>(file, |entry| entry as f64),
+            (TypeChar::Uint, 4) => entries::<u32>(file, f64::from),
+            (TypeChar::Uint, 2) => entries::<u16>(file, f64::from),
             (TypeChar::Uint, 1) => entries::<u8>(file, f64::from),
             (TypeChar::Bool, _) => entries::<bool>(file, f64::from),
-            _ => entries::<f64>(file, f64::from),
+            (TypeChar::Float, 8) => entries::<f64>(file, f64::from),
+            _ => Err(Error::Array(format!("its type is '{kind}'; save it with .astype(float)"))),
         }?;
         let column = |column: usize| Column {
             name: (column + 1).to_string(),
             values: (0..rows).map(|row| entries[row * down + column * across]).collect(),
             ..Column::default()
         };
-        Ok(Self { columns: (0..width).map(column).collect(), lines: (1..=rows as u64).collect() })
+        Ok(Self {
+            columns: (0..width).map(column).collect(),
+            lines: (1..=rows as u64).collect(),
+            commented_rows: Vec::new(),
+        })
     }
 
     /// The column with this name, in any letter case.

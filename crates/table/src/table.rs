@@ -77,25 +77,33 @@ impl<'a> Table<'a> {
         find(self.names().iter(), name)
     }
 
-    /// Moves to the next row of data and returns its line. Comments are passed over.
+    /// Moves to the next row or comment, and returns its line.
     #[inline]
     fn advance(&mut self) -> Result<Option<u64>, Error> {
-        while next_record(&mut self.reader, self.layout.separator, &mut self.record)? {
-            if !(self.record[0] == *b"#" || self.record[0].starts_with(b"# ")) {
-                return Ok(Some(self.lines_above + self.reader.position().line() - 1));
-            }
+        match next_record(&mut self.reader, self.layout.separator, &mut self.record)? {
+            true => Ok(Some(self.lines_above + self.reader.position().line() - 1)),
+            false => self.marks.settle().map(|()| None),
         }
-        self.marks.settle().map(|()| None)
+    }
+
+    #[inline]
+    fn is_comment(&self) -> bool {
+        self.record[0] == *b"#" || self.record[0].starts_with(b"# ")
     }
 
     /// Reads all the rows. Text is counted, not refused.
     pub(crate) fn into_columns(mut self, missing: &[String]) -> Result<Columns, Error> {
         let column = |name: &String| Column { name: name.clone(), ..Column::default() };
         let (mut columns, mut lines): (Vec<Column>, _) = (self.names().iter().map(column).collect(), Vec::new());
+        let mut commented_rows = Vec::new();
         while let Some(line) = self.advance()? {
             let may_be_header =
                 self.record[self.record.len() - 1].trim_ascii() == columns[columns.len() - 1].name.as_bytes();
             if may_be_header && headings(&self.record) == self.layout.names {
+                continue;
+            }
+            if self.is_comment() {
+                commented_rows.extend((self.record.len() >= columns.len()).then_some(line));
                 continue;
             }
             self.check_width(line)?;
@@ -114,13 +122,16 @@ impl<'a> Table<'a> {
                 column.values.push(value.unwrap_or(f64::NAN));
             }
         }
-        Ok(Columns { columns, lines })
+        Ok(Columns { columns, lines, commented_rows })
     }
 
     /// Puts the numbers of the next row's `columns` in `values` and returns its line, or `None` at
     /// the end. A missing value is NaN. Comments and repeats of the header are passed over.
     pub fn next_row(&mut self, columns: &[usize], values: &mut [f64]) -> Result<Option<u64>, Error> {
         while let Some(line) = self.advance()? {
+            if self.is_comment() {
+                continue;
+            }
             match self.parse(columns, values, line) {
                 Ok(()) => return Ok(Some(line)),
                 Err(error) if headings(&self.record) != self.layout.names => return Err(error),

@@ -4,7 +4,7 @@ use ddcheck_lang::{Builtin, Call, Error, Value};
 use nalgebra::{DMatrix, DVector};
 
 use crate::flow::Flow;
-use crate::logistic::Teacher;
+use crate::logistic::{LARGEST_SIGNAL, Teacher};
 use crate::marchenko_pastur::marchenko_pastur_mean;
 use crate::spectrum::{self, Group, Prediction, Problem, Unsolvable};
 use crate::sphere;
@@ -104,7 +104,7 @@ pub const FUNCTIONS: &[Builtin] = &[
         "logistic_error(c, s, h)",
         "The test error of maximum likelihood below the threshold, and of the maximum margin above it",
         |call| {
-            let error = teacher(call, 1, 2e7)?.error(call.positive(0)?);
+            let error = teacher(call, 1, 5e7)?.error(call.positive(0)?);
             solved(call, error)
         },
     ),
@@ -225,5 +225,9 @@ fn table(
 
 fn teacher(call: &mut Call, first: usize, work: f64) -> Result<Teacher, Error> {
     call.charge(work)?;
-    Ok(Teacher::new(amount(call, first)?, amount(call, first + 1)?))
+    let norm = |index| match amount(call, index)? {
+        norm if norm <= LARGEST_SIGNAL => Ok(norm),
+        _ => Err(call.mismatch(index, &format!("a norm of at most {LARGEST_SIGNAL}"))),
+    };
+    Ok(Teacher::new(norm(first)?, norm(first + 1)?))
 }

@@ -12,6 +12,8 @@ use crate::spectrum::{Unsolvable, bisect};
 
 /// The standard deviations within which a normal law is integrated.
 const REACH: f64 = 8.0;
+/// Past this norm, the rule for the normal law does not resolve the sigmoid.
+pub const LARGEST_SIGNAL: f64 = 1000.0;
 
 fn density(x: f64) -> f64 {
     (-0.5 * x * x).exp() / TAU.sqrt()
@@ -89,37 +91,38 @@ impl Teacher {
         next.0
     }
 
-    /// The three stationarity conditions of maximum likelihood, in the logarithms of the noise's
-    /// norm a and of the proximal step, and in the slope b.
+    /// The three stationarity conditions of maximum likelihood, in the weight of the signal's direction
+    /// and in the logarithms of the norm of the rest and of the proximal step.
     fn conditions(&self, ratio: f64, unknowns: Vector3<f64>) -> Vector3<f64> {
-        let (slope, noise, step) = (unknowns.x, unknowns.y.exp(), unknowns.z.exp());
+        let (alignment, noise, step) = (unknowns.x, unknowns.y.exp(), unknowns.z.exp());
         // In the fitted logit P, the input V = P − step·sigmoid(−P) is explicit. P is sampled evenly
         // in asinh, which resolves both the sigmoid and the wide normal law.
-        let reach = (REACH * noise * slope.hypot(1.0) + step.ln_1p()).asinh();
+        let input_of = |logit: f64| logit - step * sigmoid(-logit);
+        let angle_of = |input: f64| bisect(input, input + step, |logit| input_of(logit) - input).asinh();
         let mut sums = Vector3::zeros();
-        for (angle, weight) in panels(-(reach.sinh() + step).asinh(), reach, 16) {
-            let (logit, width) = (angle.sinh(), weight * angle.cosh());
-            let (pull, input) = (sigmoid(-logit), (logit - step * sigmoid(-logit)) / noise);
-            let stiffness = step * pull * (1.0 - pull);
-            let (mut mass, mut first) = (0.0, 0.0);
-            for &(u, weight) in &self.law {
-                let joint = weight * density(input - slope * u);
-                (mass, first) = (mass + joint, first + joint * u);
+        for &(u, weight) in &self.law {
+            let [from, to] = [-REACH, REACH].map(|reach| angle_of(alignment * u + reach * noise));
+            for (angle, width) in panels(from, to, 2 + (0.75 * (to - from)) as usize) {
+                let logit = angle.sinh();
+                let pull = sigmoid(-logit);
+                let (stiffness, offset) = (step * pull * (1.0 - pull), (logit - step * pull - alignment * u) / noise);
+                let mass = weight * density(offset) * width * (1.0 + logit * logit).sqrt() / noise;
+                sums += mass * Vector3::new(u * pull * (1.0 + stiffness), pull * pull * (1.0 + stiffness), stiffness);
             }
-            let terms = Vector3::new(first * pull, mass * pull * pull, mass * stiffness / (1.0 + stiffness));
-            sums += terms * width * (1.0 + stiffness) / noise;
         }
-        let scale = step / noise;
-        Vector3::new(scale * sums.x, (scale * scale * sums.y / ratio).ln(), (sums.z / ratio).ln())
+        let scale = step / noise / ratio.sqrt();
+        Vector3::new(scale * sums.x, (scale * scale * sums.y).ln(), (sums.z / ratio).ln())
     }
 
     /// Damped Newton steps, from the classical solution at small d/n.
     fn likelihood_slope(&self, ratio: f64) -> Result<f64, Unsolvable> {
-        let mut unknowns = Vector3::new(self.capacity(0.0).1 * (self.threshold() / ratio).sqrt(), 0.0, 0.0);
+        let (threshold, slope) = self.capacity(0.0);
+        let smallness = (ratio / threshold).ln();
+        let mut unknowns = Vector3::new(slope, smallness / 2.0, smallness);
         for _ in 0..100 {
             let residual = self.conditions(ratio, unknowns);
             if residual.amax() < 1e-10 {
-                return Ok(unknowns.x);
+                return Ok(unknowns.x / unknowns.y.exp());
             }
             let nudged = |axis| (self.conditions(ratio, unknowns + Vector3::ith(axis, 1e-6)) - residual) / 1e-6;
             let step = Matrix3::from_columns(&[0, 1, 2].map(nudged)).lu().solve(&residual);

@@ -122,6 +122,11 @@ impl Tally {
         self.trials
     }
 
+    /// How many histograms it keeps. Each grows with the first trials, up to its number of buckets.
+    pub fn histograms(&self) -> usize {
+        self.sides.iter().chain([&self.summary]).filter(|summary| matches!(summary, Summary::Quantile(..))).count()
+    }
+
     #[inline]
     fn count(&mut self, trial: u64, succeeded: bool) {
         self.trials += 1;

@@ -238,6 +238,8 @@ pub(super) struct Setup {
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Theory {
+    /// What figures call it, beside its rivals.
+    pub name: Option<String>,
     /// The id of a built-in claim whose theory runs first.
     pub include: Option<At<String>>,
     /// Assigns the predictions.

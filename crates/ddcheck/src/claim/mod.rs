@@ -121,6 +121,7 @@ pub(crate) enum Trials {
 
 #[derive(Clone, Default)]
 pub(crate) struct Theory {
+    pub name: Option<String>,
     pub syntax: Syntax,
     pub span: Span,
     /// They run before the program.

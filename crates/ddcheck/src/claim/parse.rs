@@ -47,6 +47,7 @@ fn fill(claim: &mut Claim, reader: &Reader, file: File, folder: &Path) -> Result
     }
     claim.trials = file.simulate.as_ref().map(|simulate| trials(reader, simulate, folder)).transpose()?;
     if let Some(table) = &file.theory {
+        claim.theory.name = table.name.clone();
         claim.theory.span = reader.span(table.range());
         claim.theory.syntax = theory(reader, table, &mut claim.sources)?;
     }

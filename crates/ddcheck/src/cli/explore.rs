@@ -7,8 +7,8 @@ use ddcheck::{Error, Exploration, Record};
 
 use crate::arguments::Explore;
 use crate::output::print;
-use crate::progress;
 use crate::scaffold::{create, quoted};
+use crate::{Status, progress};
 
 /// The user may have edited an earlier study, so none is ever replaced.
 fn unused_path(folder: &Path) -> PathBuf {
@@ -17,7 +17,7 @@ fn unused_path(folder: &Path) -> PathBuf {
     paths.find(|path| path.symlink_metadata().is_err()).expect("the names do not end")
 }
 
-pub fn explore(arguments: Explore) -> Result<(), Error> {
+pub fn explore(arguments: Explore) -> Result<Status, Error> {
     let Explore { file, target, sweep, rows, columns, drop, missing, json, out, layout, sampling } = arguments;
     fs::metadata(&file).map_err(|error| Error::new(format!("cannot read {}: {error}", file.display())))?;
     let (options, exploration) =
@@ -27,6 +27,7 @@ pub fn explore(arguments: Explore) -> Result<(), Error> {
     destination.iter().try_for_each(|destination| destination.check(path.to_str().into_iter())).map_err(Error::new)?;
 
     let study = progress::showing(Some("explore"), &options.monitor, || exploration.run(&path, &options))?;
+    let status = if options.monitor.is_stopped() { Status::Inconclusive } else { Status::AsExpected };
     let (record, mut text) = (Record::new(vec![study.record]), study.summary);
     match destination {
         Some(destination) => {
@@ -37,5 +38,5 @@ pub fn explore(arguments: Explore) -> Result<(), Error> {
         }
         None => text += "Add --out DIR for the figures, and for a claim file that repeats the study.\n",
     }
-    print(if json { record.to_json() } else { text }).map(|_| ())
+    print(if json { record.to_json() } else { text }).map(|_| status)
 }

@@ -43,7 +43,7 @@ fn run(command: Command) -> Result<Status, Error> {
     match command {
         Command::Verify(arguments) => return verify::verify(&arguments),
         Command::Simulate(arguments) => return simulate::simulate(&arguments),
-        Command::Explore(arguments) => return explore::explore(arguments).map(|()| Status::AsExpected),
+        Command::Explore(arguments) => return explore::explore(arguments),
         Command::Complexity(arguments) => return complexity::complexity(arguments).map(|()| Status::AsExpected),
         Command::Diff { old, new } => return diff(&read_record(&old)?, &read_record(&new)?),
         Command::List => print(list()?)?,

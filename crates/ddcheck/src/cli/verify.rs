@@ -55,7 +55,8 @@ fn options(arguments: &Verify) -> Result<Options, Error> {
 
 /// After a stop, a table of checks without trials would say nothing.
 fn deserves_table(record: &ClaimRecord, options: &Options) -> bool {
-    !record.is_as_expected() && !(options.monitor.is_stopped() && record.checks.iter().all(|check| check.trials == 0))
+    let is_unstarted = options.monitor.is_stopped() && record.checks.iter().all(|check| check.trials == 0);
+    !record.is_as_expected() && !is_unstarted
 }
 
 pub fn verify(arguments: &Verify) -> Result<Status, Error> {

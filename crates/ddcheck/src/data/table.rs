@@ -76,6 +76,10 @@ impl Selection {
             }
             notes.push(format!("{finding}. They are left out."));
         }
+        notes.extend(table.commented_rows.first().map(|line| {
+            let rows = count(table.commented_rows.len() as u64);
+            format!("Rows that begin with `# ` are comments, and are left out: {rows}, the first on line {line}.")
+        }));
         if rows.is_empty() || inputs.is_empty() {
             return Err(format!(
                 "the table has {} complete rows and {} columns beside the target",

@@ -35,6 +35,10 @@ fn unfit(column: &Column) -> Option<&'static str> {
     }
 }
 
+fn counts_rows(column: &Column) -> bool {
+    column.values.is_sorted_by(|above, below| above + 1.0 == *below)
+}
+
 fn listed(names: &[&str]) -> String {
     let quoted = names
         .iter()
@@ -71,7 +75,12 @@ impl Intake {
         }
         selection.drop.extend(left_out.values().flatten().map(ToString::to_string));
         let notes = left_out.iter().map(|(why, names)| format!("Columns left out because {why}: {}.", listed(names)));
-        let (notes, name) = (notes.collect(), file.file_name().unwrap_or_default().to_string_lossy());
+        let counters = table.columns.iter().filter(|column| counts_rows(column) && column.name != target.name);
+        let counters =
+            counters.filter(|column| !selection.drop.iter().any(|name| name.eq_ignore_ascii_case(&column.name)));
+        let warnings =
+            counters.map(|column| format!("`{}` counts the rows, yet is an input; --drop leaves it out.", column.name));
+        let (notes, name) = (notes.chain(warnings).collect(), file.file_name().unwrap_or_default().to_string_lossy());
         let title = format!("Least squares and ridge on {name}, predicting {}", target.name);
 
         let arrays = selection.arrays(table)?;

@@ -71,8 +71,9 @@ impl Layout {
             _ if features == [columns] => format!("all p = {columns} columns"),
             _ => format!("the first p of the {columns} columns"),
         };
+        let used = if let [samples] = samples[..] { format!("n = {samples}") } else { "n".into() };
         notes.push(format!(
-            "Each fit uses n of the {} rows and {inputs}, and is tested on the other rows. Columns and target are \
+            "Each fit uses {used} of the {} rows and {inputs}, and is tested on the other rows. Columns and target are \
              standardised, so predicting the mean has the error 1.",
             count(rows as u64)
         ));
@@ -89,6 +90,11 @@ impl Layout {
             Sweep::Columns | Sweep::Features => Some("p"),
             Sweep::Ridge => None,
         }
+    }
+
+    /// The swept size at which n = p.
+    pub fn threshold(&self) -> f64 {
+        (if self.sweep == Sweep::Rows { self.features[0] } else { self.samples[0] }) as f64
     }
 
     /// The size that is not swept, as in "p = 10".
@@ -136,7 +142,7 @@ impl Layout {
             "title = {}\nnotes = [\n{}]\nexpect = \"{expected}\"\n\
              tolerance = \"10%\"   # the predictions are approximations, not theorems\n\
              first_trials = 256\nbudget = 8\nshow = [\"test_error\", \"train_error\"]\n\n{}\n\
-             [theory]   # {}\n{}\n{}\n\
+             [theory]\nname = \"{}\"\n{}\n{}\n\
              [[check]]\nquantity = \"test_error\"\nwhere = \"lambda > 0\"\nequals = \"test_error\"\n{}",
             Value::from(intake.title.clone()),
             notes.iter().map(|note| format!("    {},\n", Value::from(note.clone()))).collect::<String>(),
@@ -144,7 +150,7 @@ impl Layout {
             self.predictions[0].0,
             program(self.predictions[0].1),
             self.predictions[1..].iter().map(rival).collect::<String>(),
-            self.along().zip(pilot.peak_to_check()).map(peak).unwrap_or_default(),
+            self.along().zip(pilot.peak_to_check(self)).map(peak).unwrap_or_default(),
         )
     }
 }

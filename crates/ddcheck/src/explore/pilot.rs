@@ -21,16 +21,25 @@ pub(super) struct Pilot {
     errors: Vec<Vec<f64>>,
 }
 
-fn lowest(errors: &[f64]) -> f64 {
-    errors.iter().copied().fold(f64::INFINITY, f64::min)
+/// A local maximum, by positions in the sweep.
+struct Bump {
+    at: usize,
+    /// On each side, the lowest place before the curve rises above the bump again.
+    valleys: [usize; 2],
+    /// Its multiple of the higher valley.
+    height: f64,
 }
 
-/// The place that stands highest above the lowest points on both of its sides, and by what factor.
-fn bump(errors: &[f64]) -> Option<(usize, f64)> {
-    // An exact fit leaves round-off, in which there are no bumps.
-    let height = |at: usize| (at, errors[at] / lowest(&errors[..at]).max(lowest(&errors[at + 1..])).max(1e-12));
-    let heights = (1..errors.len().saturating_sub(1)).map(height);
-    heights.max_by(|left, right| left.1.total_cmp(&right.1)).filter(|(_, height)| *height > LEAST_BUMP)
+fn bumps(errors: &[f64]) -> impl Iterator<Item = Bump> {
+    let bump = |at: usize| {
+        let valley = |side: &mut dyn Iterator<Item = usize>| {
+            side.take_while(|&place| errors[place] < errors[at]).min_by(|&a, &b| errors[a].total_cmp(&errors[b]))
+        };
+        let valleys = [valley(&mut (0..at).rev())?, valley(&mut (at + 1..errors.len()))?];
+        // An exact fit leaves round-off, in which there are no bumps.
+        Some(Bump { at, valleys, height: errors[at] / errors[valleys[0]].max(errors[valleys[1]]).max(1e-12) })
+    };
+    (0..errors.len()).filter_map(bump).filter(|bump| bump.height > LEAST_BUMP)
 }
 
 impl Pilot {
@@ -47,9 +56,16 @@ impl Pilot {
         })
     }
 
-    /// The position of the least ridge from which on no curve has a bump.
-    fn removing(&self) -> Option<usize> {
-        Some(self.errors.iter().rposition(|errors| bump(errors).is_some())? + 1).filter(|ridge| *ridge < RIDGES.len())
+    /// Of the peaks without ridge, the nearest to n = p.
+    fn peak(&self, layout: &Layout) -> Option<Bump> {
+        let distance = |bump: &Bump| (self.sizes[bump.at] / layout.threshold()).ln().abs();
+        bumps(&self.errors[0]).min_by(|left, right| distance(left).total_cmp(&distance(right)))
+    }
+
+    /// The position of the least ridge from which on no curve has a bump between the peak's valleys.
+    fn removing(&self, Bump { valleys: [from, to], .. }: &Bump) -> Option<usize> {
+        let last = self.errors.iter().rposition(|errors| bumps(&errors[*from..=*to]).next().is_some())?;
+        Some(last + 1).filter(|ridge| *ridge < RIDGES.len())
     }
 
     /// The position of the best ridge at one size.
@@ -61,16 +77,20 @@ impl Pilot {
         if layout.along().is_none() {
             return RIDGES.into_iter().filter(|ridge| *ridge >= 1e-3).collect();
         }
-        let heavy = RIDGES[self.removing().unwrap_or(self.best_at(self.sizes.len() / 2))];
+        let removing = self.peak(layout).and_then(|peak| self.removing(&peak));
+        let heavy = RIDGES[removing.unwrap_or(self.best_at(self.sizes.len() / 2))];
         let mut ridges = vec![0.0, LIGHT_RIDGE.min(heavy), LIGHT_RIDGE.max(heavy)];
         ridges.dedup();
         ridges
     }
 
-    /// The place of a sharp peak, and a distance from it that stays within the sweep.
-    pub fn peak_to_check(&self) -> Option<(f64, f64)> {
-        let at = self.sizes[bump(&self.errors[0]).filter(|(_, height)| *height > SHARP_BUMP)?.0];
-        Some((at, (0.4 * at).round().max(1.0).min(at - self.sizes[0]).min(self.sizes[self.sizes.len() - 1] - at)))
+    /// The place of a sharp peak, and a distance from it that stays on its slopes.
+    pub fn peak_to_check(&self, layout: &Layout) -> Option<(f64, f64)> {
+        let Bump { at, .. } = self.peak(layout).filter(|peak| peak.height > SHARP_BUMP)?;
+        let (errors, place) = (&self.errors[0], self.sizes[at]);
+        let from = (1..at).rfind(|&size| errors[size - 1] > errors[size]).unwrap_or(0);
+        let to = (at + 1..errors.len() - 1).find(|&size| errors[size + 1] > errors[size]).unwrap_or(errors.len() - 1);
+        Some((place, (0.4 * place).round().max(1.0).min(place - self.sizes[from]).min(self.sizes[to] - place)))
     }
 
     pub fn findings(&self, layout: &Layout) -> Vec<String> {
@@ -84,25 +104,24 @@ impl Pilot {
                 error(0, 0)
             )];
         };
-        let Some((peak, _)) = bump(&self.errors[0]) else {
+        let Some(peak) = self.peak(layout) else {
             let (first, last) = (self.sizes[0], self.sizes[self.sizes.len() - 1]);
             return vec![format!("Without ridge, the median test error has no peak from {along} = {first} to {last}.")];
         };
-        let (place, best) = (format!("{along} = {}", self.sizes[peak]), self.best_at(peak));
-        let removal = match self.removing() {
+        let place = |bump: &Bump| format!("{along} = {}", self.sizes[bump.at]);
+        let others = bumps(&self.errors[0]).filter(|other| other.at != peak.at);
+        let others: String = others.map(|other| format!(", and also at {}", place(&other))).collect();
+        let removal = match self.removing(&peak) {
             Some(ridge) => format!("A ridge of {} or more removes the peak", RIDGES[ridge]),
             None => format!("No ridge up to {} removes the peak", RIDGES[RIDGES.len() - 1]),
         };
+        let (place, best) = (place(&peak), self.best_at(peak.at));
         vec![
+            format!("Without ridge, the median test error peaks at {place} ({}){others}.", layout.fixed_size()),
             format!(
-                "Without ridge, the median test error peaks at {place} ({}), at about {}.",
-                layout.fixed_size(),
-                error(0, peak)
-            ),
-            format!(
-                "{removal}. At {place} the best ridge tried is {}, with an error of about {}.",
+                "{removal} at {place}. There the best ridge tried is {}, with an error of about {}.",
                 RIDGES[best],
-                error(best, peak)
+                error(best, peak.at)
             ),
         ]
     }

@@ -205,6 +205,10 @@ struct Probes<'a>(Vec<Probe<'a>>);
 impl<'a> Collector for Probes<'a> {
     type Block = Vec<Probe<'a>>;
 
+    fn held_values(&self) -> usize {
+        self.0.iter().map(|probe| probe.tally.histograms()).sum()
+    }
+
     fn start(&self) -> Self::Block {
         self.0.clone()
     }

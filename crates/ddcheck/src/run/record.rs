@@ -256,6 +256,7 @@ impl Run<'_> {
                 proven: limit.rate.proven,
             }),
             model,
+            theory_name: claim.theory.name.clone(),
             formula: self.formula_lines(),
             statements,
             checks,

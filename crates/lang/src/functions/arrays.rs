@@ -111,6 +111,10 @@ fn standardize(call: &mut Call) -> Result<Value, Error> {
     call.charge(4.0 * array.entries().len() as f64)?;
     for column in 0..array.columns() {
         let entries = array.column_mut(column);
+        // Scaling by a power of two is exact, and keeps the squares within range.
+        let largest = entries.iter().fold(f64::MIN_POSITIVE, |largest, entry| largest.max(entry.abs()));
+        let unit = largest.log2().floor().exp2();
+        entries.iter_mut().for_each(|entry| *entry /= unit);
         // Measured from one entry, a constant column is exactly zero, and a large offset costs no digits.
         let (origin, rows) = (entries.first().copied().unwrap_or(0.0), entries.len() as f64);
         entries.iter_mut().for_each(|entry| *entry -= origin);

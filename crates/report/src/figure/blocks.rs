@@ -105,7 +105,9 @@ impl Group<'_> {
             Some(along) => Axis::of_places(self.claim.symbol(along), &places),
             None => Axis { ticks: Vec::new(), ..Axis::new("", [-0.5, series.len() as f64 - 0.5], false, 1.0) },
         };
-        Block { x, panels, series, rivals: self.claim.rivals.iter().map(|rival| rival.name.clone()).collect() }
+        let own = self.claim.theory_name.clone().unwrap_or("theory".into());
+        let theories = [own].into_iter().chain(self.claim.rivals.iter().map(|rival| rival.name.clone())).collect();
+        Block { x, panels, series, theories }
     }
 
     fn mark(&self, (series, check): (usize, &CheckRecord), x: f64, shown: impl Fn(f64) -> f64) -> Mark {
@@ -242,7 +244,7 @@ impl Group<'_> {
         x.ticks.push((largest * stride.powf(1.3), "∞".into()));
         let mut panel = gap_panel("gap by size (%)", self.band(), lines, marks);
         panel.y = Axis::new(&panel.y.label, [0.06, 0.94].map(|share| panel.y.value(share)), false, 8.0);
-        Some(Block { x, panels: vec![panel], series: self.series(), rivals: Vec::new() })
+        Some(Block { x, panels: vec![panel], series: self.series(), theories: Vec::new() })
     }
 
     /// The values that were compared, and below them what the comparison found.
@@ -300,6 +302,6 @@ impl Group<'_> {
         let (series, along) = (self.series(), self.claim.symbol(self.along().unwrap_or_default()));
         let x = Axis::new(&format!("{along} − predicted peak"), marks.iter().map(|mark| mark.x), false, 5.0);
         let panel = gap_panel("change from the peak (%)", (f64::NEG_INFINITY, 0.0), to_top, marks);
-        Block { x, panels: vec![panel], series, rivals: Vec::new() }
+        Block { x, panels: vec![panel], series, theories: Vec::new() }
     }
 }

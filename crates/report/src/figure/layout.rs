@@ -190,9 +190,9 @@ fn legend_entries(block: &Block, frames: &[Frame]) -> Vec<(Swatch, String)> {
         (Swatch::Symbol(symbol), if series.label.is_empty() { "simulation".into() } else { series.label.clone() })
     };
     let mut entries: Vec<_> = named.map(entry).collect();
-    let rivals = block.rivals.iter().enumerate().map(|(number, name)| (Stroke::Rival(number), name.as_str()));
+    let strokes = [Stroke::Theory].into_iter().chain((0..).map(Stroke::Rival));
     for (stroke, label) in
-        [(Stroke::Theory, "theory")].into_iter().chain(rivals).chain([(Stroke::Summit, "predicted peak")])
+        strokes.zip(block.theories.iter().map(String::as_str)).chain([(Stroke::Summit, "predicted peak")])
     {
         let is_drawn = frames.iter().flat_map(|frame| &frame.stretches).any(|(line, _)| line.stroke == stroke);
         entries.extend(is_drawn.then(|| (Swatch::Stroke(stroke), label.into())));

@@ -33,8 +33,8 @@ pub(crate) struct Block {
     pub x: Axis,
     pub panels: Vec<Panel>,
     pub series: Vec<Series>,
-    /// The names of the rival theories.
-    pub rivals: Vec<String>,
+    /// The name of the theory, and then those of its rivals.
+    pub theories: Vec<String>,
 }
 
 #[derive(Debug, Clone)]

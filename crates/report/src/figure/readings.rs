@@ -68,7 +68,7 @@ impl Group<'_> {
         }
         let estimates = || self.readings.iter().map(|(_, reading)| reading.estimate).filter(|value| value.is_finite());
         let (low, high) = (estimates().reduce(f64::min)?, estimates().reduce(f64::max)?);
-        let is_log = low > 1e-6 * high && high > 10.0 * low;
+        let is_log = low > 1e-3 * high && high > 10.0 * low;
         let scale = Axis { label: String::new(), is_log, low, high: high.max(low.next_up()), ticks: Vec::new() };
         let tile = |(_, reading): &(usize, &Reading)| {
             let index =
@@ -78,7 +78,7 @@ impl Group<'_> {
         };
         let key = |(stop, colour): (usize, [u8; 3])| {
             let value = significant(scale.value(stop as f64 / (RAMP.len() - 1) as f64), 3);
-            let label = if stop == 0 { format!("{} {value}", self.name(self.statements[0])) } else { value };
+            let label = if stop == 0 { format!("{}: {value}", self.name(self.statements[0])) } else { value };
             Series { label, colour, shape: Shape::Square, fixes: Vec::new() }
         };
         let panel = Panel {
@@ -87,6 +87,6 @@ impl Group<'_> {
             ..value_panel("", Vec::new(), Vec::new(), None)
         };
         let series = RAMP.into_iter().enumerate().map(key).collect();
-        Some(Block { x: cells(self.claim.symbol(across), &columns), panels: vec![panel], series, rivals: Vec::new() })
+        Some(Block { x: cells(self.claim.symbol(across), &columns), panels: vec![panel], series, theories: Vec::new() })
     }
 }

@@ -70,7 +70,11 @@ impl<'a> Group<'a> {
         } else {
             statement.quantity.replace(" * ", "·").replace('-', "−")
         };
-        if statement.statistic == "mean" { quantity } else { format!("{} of {quantity}", statement.statistic) }
+        match statement.statistic.as_str() {
+            "mean" => quantity,
+            "median" => format!("median {quantity}"),
+            statistic => format!("{statistic} of {quantity}"),
+        }
     }
 
     /// The name of the quantity, if the block has only one and it fits beside an axis.
@@ -103,11 +107,17 @@ impl<'a> Group<'a> {
             let blend = |channel: usize| {
                 (f64::from(COLOURS[0][channel]) * (1.0 - share) + f64::from(COLOURS[1][channel]) * share) as u8
             };
+            let fixes: Vec<(usize, usize)> = self.claim.swept.iter().enumerate().filter_map(position).collect();
+            // One value of a name looks the same in every block, whichever others a block has.
+            let index = match fixes[..] {
+                [(slider, value)] if name.is_none() && values[slider].len() <= MOST_LABELLED => value,
+                _ => index,
+            };
             Series {
                 label: words.collect::<Vec<_>>().join(", "),
                 colour: if self.keys.len() <= MOST_LABELLED { COLOURS[index] } else { std::array::from_fn(blend) },
                 shape: SHAPES[index % SHAPES.len()],
-                fixes: self.claim.swept.iter().enumerate().filter_map(position).collect(),
+                fixes,
             }
         };
         self.keys.iter().enumerate().map(series).collect()

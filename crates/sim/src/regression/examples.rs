@@ -1,7 +1,7 @@
 //! The features and clean labels of one trial, with all that a test point can show of a fit.
 
 use ddcheck_linalg::{Error, Matrix, Svd, View, dot, gram, product, ridge_operator, symmetric_product};
-use ddcheck_model::{FeatureMap, Group};
+use ddcheck_model::{Design, FeatureMap, Group};
 use rand::RngExt;
 
 use super::dual::{Dual, Labels};
@@ -154,6 +154,11 @@ impl Examples {
 
     /// The excess risk of these weights, one column per target.
     pub fn risk(&self, weights: &Matrix) -> f64 {
+        if let Moments::Diagonal(variances) = &self.moments {
+            // Here the target has weights of its own, so nothing need cancel.
+            let terms = weights.entries().iter().zip(self.overlaps.entries()).zip(variances.iter().cycle());
+            return terms.map(|((weight, overlap), variance)| (variance * weight - overlap).powi(2) / variance).sum();
+        }
         self.energy - 2.0 * weights.inner(&self.overlaps) + weights.inner(&self.moments.times(weights.view()))
     }
 
@@ -165,7 +170,7 @@ impl Examples {
         Some(Response::of_risk([bias, operator.inner(&self.moments.times(operator.view()))]))
     }
 
-    pub fn modes(&self, samples: usize) -> Result<Modes, Error> {
+    pub fn modes(&self, design: &Design) -> Result<Modes, Error> {
         let Svd { left, values, mut right } = Svd::quick(self.features.view())?;
         right.scale_columns(&values);
         let test = symmetric_product(right.view().transpose(), self.moments.times(right.view()).view());
@@ -174,7 +179,12 @@ impl Examples {
         let cross = (0..values.len()).map(|mode| dot(labels.column(mode), overlaps.column(mode))).collect();
         let (squares, totals) =
             (values.iter().map(|value| value * value), (self.energy, self.labels.inner(&self.labels)));
-        Ok(Modes::new(samples, squares.collect(), [test, gram(labels.view())], cross, totals, 0.0))
+        let modes = Modes::new(design.samples, squares.collect(), [test, gram(labels.view())], cross, totals, 0.0);
+        Ok(if matches!(design.map, FeatureMap::Activation(..)) {
+            modes
+        } else {
+            modes.of_linear_target(design.features())
+        })
     }
 }
 

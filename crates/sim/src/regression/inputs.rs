@@ -1,10 +1,11 @@
 //! The inputs of one trial.
 
-use ddcheck_linalg::{Cholesky, Matrix, dot, gram};
-use ddcheck_model::{Design, Group, Inputs};
+use ddcheck_linalg::{Cholesky, Matrix, Svd, apply, dot, gram};
+use ddcheck_model::{Design, Group, Inputs, Regression};
 use rand::RngExt;
 use rand_distr::{ChiSquared, StudentT};
 
+use super::modes::filter;
 use super::{GRAM_LIMIT, Response};
 use crate::chi_squared::chi_squared;
 use crate::stream::{fill_normal, normal_matrix};
@@ -108,6 +109,41 @@ impl<'a> Sample<'a> {
         let mut scaled = self.standard.clone();
         scaled.scale_columns(&self.per_column(|group| variance(group).sqrt()));
         scaled
+    }
+
+    /// The bias and the overfit as sums of squares, from the decomposition of the scaled inputs.
+    pub fn risk_by_weights(&self, svd: &Svd, model: &Regression) -> [f64; 2] {
+        let (squares, eigenvalues) = (
+            svd.values.iter().map(|value| value * value).collect::<Vec<_>>(),
+            self.per_column(|group| group.eigenvalue),
+        );
+        let (gains, mut fitted) = (filter(model, &squares).1, svd.right.clone());
+        let spread = |mode: usize| {
+            gains[mode].powi(2)
+                * squares[mode]
+                * dot(&svd.right.column(mode).iter().map(|entry| entry * entry).collect::<Vec<_>>(), &eigenvalues)
+        };
+        fitted.scale_columns(&gains.iter().zip(&squares).map(|(gain, square)| gain * square).collect::<Vec<_>>());
+        let of_column = |(column, squared_weight): (usize, f64)| {
+            let mut error = apply(fitted.view(), &svd.right.view().row(column).iter().copied().collect::<Vec<_>>());
+            error[column] -= 1.0;
+            squared_weight
+                * error.iter().zip(&eigenvalues).map(|(error, eigenvalue)| eigenvalue * error * error).sum::<f64>()
+        };
+        let seen: f64 = self
+            .per_column(Group::squared_weight)
+            .into_iter()
+            .enumerate()
+            .filter(|(_, weight)| *weight > 0.0)
+            .map(of_column)
+            .sum();
+        let unseen = self
+            .design
+            .groups
+            .iter()
+            .zip(&self.widths)
+            .map(|(group, &width)| group.energy * (1.0 - width as f64 / group.count as f64));
+        [seen + unseen.sum::<f64>(), (0..squares.len()).map(spread).sum()]
     }
 
     /// With A = (XᵀX + penalty)⁻¹, the error of the coefficients is −penalty·Aβ + AXᵀ·noise.

@@ -15,5 +15,5 @@ pub(super) fn modes(design: &Design, stream: Stream, rows: &mut Vec<(f64, f64)>)
     let mut values = tridiagonal_eigenvalues(diagonal, rows.windows(2).map(|pair| pair[0].0 * pair[1].1).collect())?;
     values.iter_mut().for_each(|value| *value *= group.eigenvalue);
     let test = values.iter().map(|value| group.eigenvalue * value).collect();
-    Ok(Modes::uncoupled(samples, values, test, group.squared_weight(), group.energy))
+    Ok(Modes::uncoupled(samples, values, test, group.squared_weight(), group.energy).of_linear_target(group.count))
 }

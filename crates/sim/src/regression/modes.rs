@@ -45,6 +45,8 @@ pub(super) struct Modes {
     /// The energy of the clean labels outside the modes.
     unfitted: f64,
     blur: f64,
+    /// Whether the modes span the target.
+    is_complete: bool,
 }
 
 impl Modes {
@@ -68,6 +70,7 @@ impl Modes {
             energy: totals.0,
             unfitted: unfitted.max(0.0),
             blur,
+            is_complete: false,
         }
     }
 
@@ -83,7 +86,14 @@ impl Modes {
             energy,
             unfitted: 0.0,
             blur: 0.0,
+            is_complete: false,
         }
+    }
+
+    /// Notes that a linear target has this many coordinates. With as many modes, its bias is a sum of
+    /// what each leaves unfitted, which keeps its digits however small it is.
+    pub fn of_linear_target(self, features: usize) -> Self {
+        if self.eigenvalues.len() == features { Self { is_complete: true, unfitted: 0.0, ..self } } else { self }
     }
 
     pub fn has_full_rank(&self) -> bool {
@@ -102,13 +112,24 @@ impl Modes {
         let times = |left: &[f64], right: &[f64]| left.iter().zip(right).map(|(x, y)| x * y).collect::<Vec<_>>();
         let of_labels = |weights: &[f64]| [dot(weights, labels), dot(weights, &ones)];
         let (squares, left) = (times(&gains, &gains), of_labels(&times(&remainders, &remainders)));
-        let (mut risk, dual_norm) = (of_labels(&times(&squares, test)), of_labels(&squares));
+        let dual_norm = of_labels(&squares);
         let (residual, squared_norm) =
             ([self.unfitted + left[0], spare + left[1]], of_labels(&times(&squares, &self.eigenvalues)));
-        let coupled = |coupling: &Matrix| {
-            (0..gains.len()).map(|mode| 2.0 * gains[mode] * dot(&coupling.column(mode)[..mode], &gains[..mode])).sum()
+        let energy_of = |gains: &[f64]| {
+            let coupled = |coupling: &Matrix| {
+                (0..gains.len())
+                    .map(|mode| 2.0 * gains[mode] * dot(&coupling.column(mode)[..mode], &gains[..mode]))
+                    .sum()
+            };
+            dot(&times(gains, test), &times(gains, labels)) + self.coupling.as_ref().map_or(0.0, coupled)
         };
-        risk[0] += self.energy + self.coupling.as_ref().map_or(0.0, coupled) - 2.0 * dot(&gains, cross);
+        let bias = match self.is_complete {
+            true => energy_of(
+                &remainders.iter().zip(&self.eigenvalues).map(|(left, value)| left / value).collect::<Vec<_>>(),
+            ),
+            false => self.energy - 2.0 * dot(&gains, cross) + energy_of(&gains),
+        };
+        let risk = [bias, dot(&squares, test)];
         // Where the fit can interpolate, the ridge cancels from GCV and may be zero.
         let (squares, freedom) = match self.has_full_rank() && model.estimator == Estimator::Minimiser {
             true => (dual_norm, dot(&gains, &ones)),

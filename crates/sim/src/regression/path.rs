@@ -2,7 +2,7 @@
 
 use std::cell::LazyCell;
 
-use ddcheck_linalg::Error;
+use ddcheck_linalg::{Error, Svd};
 use ddcheck_model::{Design, Estimator, FeatureMap, Regression};
 
 use super::dual::Dual;
@@ -17,6 +17,8 @@ use crate::{Rows, Stream, Wanted};
 
 /// The bits of risk, bias, variance and test error.
 const RISKS: u64 = 0b1111;
+/// Below this share of the target's energy, a bias in the dual form may have under four digits.
+const SMALL_BIAS: f64 = 1e-6;
 /// Up to this many ridges, an inverse for each is cheaper than the eigenvectors.
 const FEW_RIDGES: usize = 5;
 
@@ -75,6 +77,19 @@ impl Stop {
         outcome
     }
 
+    /// The dual form finds a bias as the target's energy less what is learnt, which leaves a tiny one no digits.
+    fn refine_small_biases(&self, (wanted, rows): (&Wanted, &mut Rows), sample: &Sample) -> Result<(), Failure> {
+        let svd = LazyCell::new(|| Svd::new(sample.scaled(|group| group.eigenvalue).view()));
+        for (cell, model) in self.cells.iter().filter(|(cell, _)| wanted.includes(*cell)) {
+            if rows.of(*cell)[1] < SMALL_BIAS * model.design.energy() {
+                let (svd, condition) = (svd.as_ref().map_err(|error| *error)?, rows.condition(*cell));
+                rows.write(*cell, condition)[..4]
+                    .copy_from_slice(&Response::of_risk(sample.risk_by_weights(svd, model)).quantities(model)[..4]);
+            }
+        }
+        Ok(())
+    }
+
     /// `examples` is the slower form, which keeps its digits on any design.
     fn measure_dual(
         &self,
@@ -84,7 +99,7 @@ impl Stop {
     ) -> Result<(), Failure> {
         let modes = || match dual.modes()? {
             modes if modes.has_full_rank() && modes.condition() < GRAM_LIMIT => Ok(modes),
-            _ => examples().modes(self.design().samples),
+            _ => examples().modes(self.design()),
         };
         self.measure(out, |penalty| dual.respond(penalty), modes)
     }
@@ -153,13 +168,12 @@ impl Batch for Path {
         let examples = || Examples::new(&sample, &self.series, Target::Averaged);
         match design.map {
             FeatureMap::Identity if sample.is_wide() => {
-                only.measure_dual((wanted, rows), Dual::of_inputs(&sample), examples)
+                only.measure_dual((wanted, rows), Dual::of_inputs(&sample), examples)?;
+                only.refine_small_biases((wanted, rows), &sample)
             }
-            FeatureMap::Identity => only.measure(
-                (wanted, rows),
-                |penalty| sample.respond_if_tall(penalty),
-                || examples().modes(design.samples),
-            ),
+            FeatureMap::Identity => {
+                only.measure((wanted, rows), |penalty| sample.respond_if_tall(penalty), || examples().modes(design))
+            }
             FeatureMap::Kernel(_) => {
                 let dual = examples().into_kernel_dual();
                 only.measure((wanted, rows), |penalty| dual.respond(penalty), || dual.modes())
@@ -172,11 +186,7 @@ impl Batch for Path {
                     let width = stop.design().map.width().unwrap_or(0);
                     let narrowed = LazyCell::new(|| widest.narrowed(width));
                     if width < design.samples {
-                        stop.measure(
-                            (wanted, rows),
-                            |penalty| narrowed.respond(penalty),
-                            || narrowed.modes(design.samples),
-                        )?;
+                        stop.measure((wanted, rows), |penalty| narrowed.respond(penalty), || narrowed.modes(design))?;
                         continue;
                     }
                     let widening = widening.get_or_insert_with(|| Widening::new(&widest));

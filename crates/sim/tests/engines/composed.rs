@@ -123,3 +123,30 @@ fn leave_one_out_error_is_the_test_error_of_one_row_less() {
         assert!(gap.abs() <= MEAN_LIMIT * variance.sqrt(), "{}: {gap}", settings[0]);
     }
 }
+
+/// Sixteen orders below the target's energy, a difference of two energies would be round-off.
+#[test]
+fn a_tiny_bias_keeps_its_digits() {
+    let tiny = [
+        "samples=12 features=4,40 spectrum=1,1e-9 signal_energy=1,0",
+        "samples=400 features=3 ridge=1e-9",
+        "samples=4000 features=2 time=20",
+    ];
+    for settings in tiny.map(|design| [format!("{design} noise_variance=0")]) {
+        let mean = |engine| {
+            mean_and_variance(
+                &sample("regression", &settings, means_of(engine, 2), 1, 1000)
+                    .iter()
+                    .map(|trial| trial[0][1])
+                    .collect::<Vec<_>>(),
+            )
+        };
+        let slow = mean(Engine::Literal);
+        for fast in [Engine::Structured, Engine::Dense].map(mean) {
+            assert!(
+                slow.0 < 1e-15 && (slow.0 - fast.0).abs() < MEAN_LIMIT * (slow.1 + fast.1).sqrt(),
+                "{settings:?}: {fast:?} against {slow:?}"
+            );
+        }
+    }
+}

@@ -113,6 +113,9 @@ pub struct ClaimRecord {
     pub limit: Option<LimitRecord>,
     /// What was simulated.
     pub model: ModelRecord,
+    /// The theory's name, if it has one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub theory_name: Option<String>,
     /// The theory that was evaluated, as lines of LaTeX.
     pub formula: Vec<String>,
     /// What the checks say.
