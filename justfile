@@ -24,4 +24,4 @@ calibrate:
 
 # Generated pages and snapshots; read the diff before committing it
 regenerate:
-    REGENERATE=1 INSTA_UPDATE=always cargo test --test interface --test catalogue -- --include-ignored --skip every_moved --skip slurm
+    REGENERATE=1 INSTA_UPDATE=always cargo test --test interface --test catalogue -- --include-ignored --skip moved/ --skip slurm

@@ -1,8 +1,8 @@
-//! One test for each file in `formulas/`, and one that all of them have power.
+//! One test for each file in `formulas/`, and one that it has power: its formulas, once moved, are refuted.
 
 use std::process::ExitCode;
 
-use ddcheck::{Claim, catalogue};
+use ddcheck::{Claim, Options, Store, Verdict, catalogue};
 use libtest_mimic::{Arguments, Failed, Trial};
 
 /// The verdict is asserted first, so accepting a snapshot can never make a wrong one pass.
@@ -17,28 +17,28 @@ fn verify(claim: &Claim) -> Result<(), Failed> {
     Ok(())
 }
 
-fn refute_mutants(claims: &[Claim]) -> Result<(), Failed> {
-    let confirmed = claims.iter().filter(|claim| claim.expected() == ddcheck::Verdict::Confirmed);
-    let mutants: Vec<Claim> = confirmed.flat_map(Claim::mutants).collect();
-    let records = mutants.iter().map(Claim::verify).collect::<Result<Vec<_>, _>>()?;
+/// The mutants differ in the theory alone, so they share their trials.
+fn refute_mutants(mutants: &[Claim]) -> Result<(), Failed> {
+    let folder = tempfile::tempdir()?;
+    let store = Store::open(folder.path(), |notice| panic!("{notice}"))?;
+    let options = Options { store: Some(store.into()), ..Options::default() };
+    let records = mutants.iter().map(|mutant| mutant.verify_with(&options)).collect::<Result<Vec<_>, _>>()?;
     let survivors: String = records.iter().filter(|record| !record.is_as_expected()).map(ToString::to_string).collect();
-    println!("{} mutants", mutants.len());
-    if survivors.is_empty() && !mutants.is_empty() { Ok(()) } else { Err(format!("not refuted:\n{survivors}").into()) }
+    if survivors.is_empty() { Ok(()) } else { Err(format!("not refuted:\n{survivors}").into()) }
+}
+
+fn tests_of(id: &str) -> Vec<Trial> {
+    let claim = match catalogue::claim(id) {
+        Ok(claim) => claim,
+        Err(error) => return vec![Trial::test(id, move || Err(error.into()))],
+    };
+    let (is_slow, mutants) = (claim.is_slow(), claim.mutants());
+    let has_mutants = claim.expected() == Verdict::Confirmed && !mutants.is_empty();
+    let moved = has_mutants.then(|| Trial::test(format!("moved/{id}"), move || refute_mutants(&mutants)));
+    let tests = [Trial::test(id, move || verify(&claim))].into_iter().chain(moved);
+    tests.map(|test| test.with_ignored_flag(is_slow)).collect()
 }
 
 fn main() -> ExitCode {
-    let case = |id| match catalogue::claim(id) {
-        Ok(claim) => {
-            let is_slow = claim.is_slow();
-            Trial::test(id, move || verify(&claim)).with_ignored_flag(is_slow)
-        }
-        Err(error) => Trial::test(id, move || Err(error.into())),
-    };
-    let mut tests: Vec<Trial> = catalogue::ids().map(case).collect();
-    let (slow, quick): (Vec<Claim>, _) = catalogue::ids().flat_map(catalogue::claim).partition(Claim::is_slow);
-    tests.push(Trial::test("every_moved_formula_is_refuted", move || refute_mutants(&quick)));
-    tests.push(
-        Trial::test("every_moved_slow_formula_is_refuted", move || refute_mutants(&slow)).with_ignored_flag(true),
-    );
-    libtest_mimic::run(&Arguments::from_args(), tests).exit_code()
+    libtest_mimic::run(&Arguments::from_args(), catalogue::ids().flat_map(tests_of).collect()).exit_code()
 }

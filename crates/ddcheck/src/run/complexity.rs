@@ -67,7 +67,8 @@ impl Search<'_> {
                 return Err(Fault::new(Span::default(), "this is no built-in model, so --along must name the samples"));
             }
         }
-        let (run, stage) = (Run::new(&claim, self.options)?, Stage::default());
+        let help = (samples > 1).then(|| format!("the search reached {samples} samples; a lower --cap ends it sooner"));
+        let (run, stage) = (Run::new(&claim, self.options).map_err(|fault| fault.with_help(help))?, Stage::default());
         let mut tally = Tally::new(&run.plan.checks[0]);
         if !run.sample(&[0], stage, 0..self.query.trials, &mut [&mut tally])? {
             return Err(Fault::new(Span::default(), "the run was interrupted, or reached its time limit"));
