@@ -18,12 +18,14 @@ fn claim_files(folder: &Path, files: &mut Vec<PathBuf>) -> io::Result<()> {
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=formulas");
     let root = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("formulas");
-    let (mut files, mut entries) = (Vec::new(), Vec::new());
+    let (mut files, mut ids) = (Vec::new(), Vec::new());
     claim_files(&root, &mut files)?;
     for path in files {
-        entries.push((path.strip_prefix(&root)?.with_extension("").to_string_lossy().replace('\\', "/"), path));
+        ids.push(path.strip_prefix(&root)?.with_extension("").to_string_lossy().replace('\\', "/"));
     }
-    entries.sort();
-    let lines: String = entries.iter().map(|(id, path)| format!("({id:?}, include_str!({path:?})),\n")).collect();
+    ids.sort();
+    // Cargo keeps this output when the checkout moves, so it holds no absolute path.
+    let line = |id| format!(r#"({id:?}, include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/formulas/{id}.toml"))),"#);
+    let lines = ids.iter().map(line).collect::<Vec<_>>().join("\n");
     Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("catalogue.rs"), format!("&[\n{lines}]"))?)
 }
