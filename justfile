@@ -6,9 +6,9 @@ lint:
     cargo fmt --check
     cargo clippy --all-targets -- -D warnings
 
-# The reference report in reports/
+# The reference report in reports/, under another seed than the tests'
 report:
-    cargo run --release -- verify --all --out reports --formats md,svg
+    cargo run --release -- verify --all --seed 5 --out reports --formats md,svg
 
 bench:
     cargo bench --bench engines
@@ -21,6 +21,7 @@ bench-compare:
 # The measured error rates in docs/verdicts.md
 calibrate:
     CALIBRATION_RUNS=10000 cargo test -p ddcheck-verdict --test calibration -- --nocapture
+    CALIBRATION_RUNS=10000 cargo test --test interface awkward -- --nocapture
 
 # Generated pages and snapshots; read the diff before committing it
 regenerate:

@@ -42,34 +42,36 @@ def inner(left: Array, right: Array) -> Array:
     return products
 
 
-def inverse_traces(x: Array, features: list[int]) -> tuple[list[float], list[float]]:
-    """tr (XᵀX)⁺ and the lost share of the first axis, at each width: nested Cholesky, then Woodbury."""
-    tall = [d for d in features if d < len(x)]
-    factor = lapack.dtrtri(cholesky(blas.dsyrk(1.0, x[:, : tall[-1]], trans=1, lower=1)), lower=1, overwrite_c=1)[0]
-    sums = np.cumsum(np.einsum("ij,ij->i", factor, factor))
-    traces, lost, wide = [sums[d - 1] for d in tall], [0.0] * len(tall), features[len(tall) :]
-    for start, end in zip([0, *wide], wide, strict=False):
-        if 2 * (end - start) > len(x):
-            factor = lapack.dpotri(cholesky(blas.dsyrk(1.0, x[:, :end], lower=1)), lower=1, overwrite_c=1)[0]
-        else:
-            solved = blas.dsymm(1.0, factor, x[:, start:end], lower=1)
-            capacitance = cholesky(np.eye(end - start) + blas.dgemm(1.0, x[:, start:end], solved, trans_a=1))
-            solved = blas.dtrsm(1.0, capacitance, solved, side=1, lower=1, trans_a=1, overwrite_b=1)
+def inverse_traces(x: Array, features: list[int]) -> tuple[Array, Array]:
+    """tr (XᵀX)⁺ and the lost share of the first axis, at each width.
+
+    The transposed square design gives the widths below the pole, and Woodbury updates those above.
+    """
+    n, traces, lost = len(x), np.zeros(features[-1] + 1), np.zeros(features[-1] + 1)
+    factor = lapack.dtrtri(cholesky(blas.dsyrk(1.0, x[:, :n], lower=1)), lower=1, overwrite_c=1)[0]
+    traces[1 : n + 1] = np.cumsum(np.einsum("ij,ij->i", factor, factor))
+    factor, step = lapack.dlauum(factor, lower=1, overwrite_c=1)[0], max(40, n // 8)
+    for start in range(n, features[-1], step):
+        added, after = x[:, start : start + step], slice(start + 1, start + step + 1)
+        solved = blas.dsymm(1.0, factor, added, lower=1)
+        capacitance = cholesky(np.eye(added.shape[1]) + blas.dgemm(1.0, added, solved, trans_a=1))
+        solved = blas.dtrsm(1.0, capacitance, solved, side=1, lower=1, trans_a=1, overwrite_b=1)
+        traces[after] = traces[start] - np.cumsum(np.einsum("ij,ij->j", solved, solved))
+        lost[after] = lost[start] + np.cumsum((x[:, 0] @ solved) ** 2)
+        if start + step < features[-1]:
             factor = blas.dsyrk(-1.0, solved, beta=1.0, c=factor, lower=1, overwrite_c=1)
-        traces.append(float(np.trace(factor)))
-        lost.append(1 - float(x[:, 0] @ blas.dsymv(1.0, factor, x[:, 0], lower=1)))
-    return traces, lost
+    return traces[features], lost[features]
 
 
 def sweep(rng: Generator, n: int) -> Array:
     traces, lost = inverse_traces(columns(rng, n, 3 * n), problems.sweep_features(n))
-    return np.array([bias + NOISE * trace for bias, trace in zip(lost, traces, strict=True)])
+    return lost + NOISE * traces
 
 
 def mixture(rng: Generator, n: int) -> Array:
     """The rows on the line are rotated into one, and their error reaches the others as noise."""
     d, rows = np.array(problems.mixture_features(n)), n // 2
-    traces, lost = np.array(inverse_traces(columns(rng, rows, d[-1] - 1), list(d - 1)))
+    traces, lost = inverse_traces(columns(rng, rows, d[-1] - 1), list(d - 1))
     line = 1 / (rng.chisquare(n - rows) + rng.gamma(np.maximum(rows - d + 1, 0) / 2, 2) / d)
     risks: Array = 0.5 * (lost + traces + line * (traces + 1) / d) + 0.5 * line
     return risks

@@ -129,7 +129,7 @@ fn a_flat_mean_is_monotone_only_if_not_strictly() {
 
 #[test]
 fn an_event_that_has_not_occurred_decides_nothing() {
-    let claim = "budget = 0.01\nsimulate.program = 'risk = randn() > 5.5'\n[[check]]";
+    let claim = "budget = 0.05\nsimulate.program = 'risk = randn() > 5.5'\n[[check]]";
     assert_eq!(verify(&format!("{claim}\nequals = 'normal_cdf(-5.5)'")).verdict, Inconclusive);
     assert_eq!(verify(&format!("{claim}\nat_most = 1e-12")).verdict, Inconclusive);
     assert_eq!(verify(&format!("{claim}\nequals = 0.1")).verdict, Refuted);

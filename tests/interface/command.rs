@@ -45,6 +45,25 @@ fn one_bad_file_hides_no_other() {
     );
 }
 
+#[cfg(unix)]
+#[test]
+fn a_broken_link_hides_no_other() {
+    let sandbox = sandbox();
+    for (target, link) in [("absent", "claims/a.toml"), ("absent", "claims/b.txt"), (".", "claims/loop")] {
+        std::os::unix::fs::symlink(target, sandbox.path(link)).unwrap();
+    }
+    let output = sandbox.expect(2, "verify claims");
+    assert!(output.stderr.contains("a.toml") && output.stdout.contains("1 confirmed, 1 refuted, 1 in error"));
+}
+
+#[test]
+fn a_folder_that_cannot_be_written_is_refused_before_any_trial() {
+    for option in ["--out", "--store"] {
+        let output = sandbox().expect(2, &format!("verify claims {option} claims/right.toml/folder"));
+        assert!(output.stdout.is_empty() && output.stderr.contains("right.toml"), "{output:?}");
+    }
+}
+
 #[test]
 fn threads_change_no_byte() {
     let sandbox = sandbox();

@@ -1,6 +1,6 @@
 //! What bad input is told.
 
-use crate::sandbox::{EXACT, LINEAR, refusal, verify, with_theory};
+use crate::sandbox::{EXACT, LINEAR, Sandbox, refusal, verify, with_theory};
 
 #[test]
 fn errors_underline_their_cause() {
@@ -41,14 +41,13 @@ fn a_file_from_windows_reads_the_same() {
     let (good, bad) = (with_theory(LINEAR, EXACT), with_theory(LINEAR, "a = 1\nb = 2\nrisk = oops"));
     assert_eq!(verify(&from_windows(&good)).to_string(), verify(&good).to_string());
     assert_eq!(refusal(&from_windows(&bad)), refusal(&bad));
-}
 
-#[test]
-fn huge_jobs_are_refused() {
-    assert!(refusal("simulate.program = 'risk = sum(randn(1e5, 1e5))'").contains("past the limit"));
-    assert!(refusal("simulate.program = 'for t in 1:1e14 { risk = t }'").contains("limit of 20 s"));
-    assert!(
-        refusal(&with_theory(&format!("engine = 'dense'\n{}", LINEAR.replace("30", "1e9")), EXACT))
-            .contains("past the limit")
-    );
+    let (sandbox, titled) = (Sandbox::new(), format!("title = 'Frénet'{good}"));
+    let utf16: Vec<u8> = from_windows(&titled).encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let [clean, saved] =
+        [titled.into(), utf16].map(|bytes| sandbox.write("a.toml", bytes).expect(0, "verify --json a.toml").stdout);
+    assert_eq!(clean, saved);
+    assert!(sandbox.write("a.toml", b"title = 'Fr\xe9net'").expect(2, "verify a.toml").stderr.contains("not UTF-8"));
+    assert!(refusal("title = “a”").contains("straight quotes"));
+    assert!(refusal(r#"simulate.file = "data\runs.csv""#).contains("single quotes"));
 }

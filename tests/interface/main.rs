@@ -1,13 +1,18 @@
 //! ddcheck as its users meet it: through the command, claim files and the library.
 
 mod architecture;
+mod awkward;
 mod checks;
 mod command;
 mod errors;
 mod explore;
 mod hints;
 mod library;
+#[cfg(target_os = "linux")]
+mod limits;
+mod mangled;
 mod manual;
+mod readers;
 mod reference_values;
 mod reports;
 mod sample_files;

@@ -69,7 +69,16 @@ fn nothing_is_dropped_in_silence() {
 fn copied_rows_are_refused_and_chance_ties_are_not() {
     let (sandbox, rows) = prepared(3000);
     assert!(
-        sandbox.write("study/runs.csv", rows.repeat(2)).expect(2, "verify study/claim.toml").stderr.contains("2 times")
+        sandbox
+            .write("study/runs.csv", rows.repeat(2))
+            .expect(2, "verify study/claim.toml")
+            .stderr
+            .contains("lines 2 and 6003")
+    );
+    let tied = with_theory(&format!("{CLAIM}\nties = true"), EXACT);
+    assert_eq!(
+        sandbox.write("study/tied.toml", tied).expect(0, "verify --json study/tied.toml").claim().checks[0].trials,
+        6000
     );
     let coarse = rows.lines().map(|line| {
         line.split(',').take(5).map(|field| &field[..field.len().min(6)]).collect::<Vec<_>>().join(",") + "\n"

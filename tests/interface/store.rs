@@ -62,7 +62,7 @@ fn only_a_change_to_the_simulation_makes_new_trials() {
     let sandbox = Sandbox::new();
     let [_, all] = usage(sandbox.write("claim.toml", PROGRAM), "claim.toml");
     for (old, new) in [
-        ("0.25 * d", "0.3 * d"),
+        ("0.25 * d", "0.251 * d"),
         ("unused = 1", "unused = 2"),
         ("tolerance", "title = 'New'\ntolerance"),
         ("5, 10", "10"),
@@ -131,9 +131,17 @@ fn damage_is_named_and_redone() {
 
 /// The file was written by the first version with this format.
 #[test]
-fn a_store_of_format_1_opens_whole_and_holds_todays_trials() {
+fn a_store_of_format_1_opens_whole() {
+    let (sandbox, old) = (Sandbox::new(), include_bytes!("../fixtures/format-1.trials"));
+    assert_eq!(assert_plain(sandbox.write("store/old.trials", old), "isotropic/more-data-hurts", "--store store"), "");
+    assert_eq!(fs::read(sandbox.path("store/old.trials")).unwrap(), old);
+}
+
+/// After raising `SAMPLER_VERSION`, replace the file with the store of these claims.
+#[test]
+fn the_sampler_has_not_changed_under_its_version() {
     let sandbox = Sandbox::new();
-    sandbox.write("store/old.trials", include_bytes!("../fixtures/format-1.trials"));
+    sandbox.write("store/old.trials", include_bytes!("../fixtures/current-sampler.trials"));
     let claims = "isotropic/more-data-hurts covariance/false-best-ridge-is-positive tables/false-peak-with-intercept complexity/false-exact-coverage";
     assert_eq!(usage(&sandbox, claims)[1], 0);
     let [plain, stored] =
@@ -193,7 +201,7 @@ fn a_signal_keeps_the_work_and_reports_what_is_known() {
         let mut command = sandbox.command("verify claim.toml --tolerance 0.01% --budget 1h --store store");
         let child = command.stdout(Stdio::piped()).spawn().unwrap();
         wait_until("two looks are stored", || {
-            files(&sandbox).iter().any(|file| file.metadata().unwrap().len() > 600_000)
+            files(&sandbox).iter().any(|file| file.metadata().unwrap().len() > 2_400_000)
         });
         signal(&child, name);
         let output = child.wait_with_output().unwrap();

@@ -106,7 +106,7 @@ fn the_complexity_of_least_squares_has_its_closed_form() {
     let sandbox = Sandbox::new();
     sandbox.write(
         "claim.toml",
-        "sweep.p = [30, 60]\nsimulate.linear = { samples = 5, features = 'p', noise_variance = 0.25 }",
+        "sweep = { p = [30, 60], n = [5, 9] }\nsimulate.linear = { samples = 'n', features = 'p', noise_variance = 0.25 }",
     );
     let estimate = |options: &str| {
         serde_json::from_str::<Value>(&sandbox.expect(0, &format!("complexity claim.toml --json {options}")).stdout)

@@ -10,20 +10,28 @@ pub(crate) type Fault = ddcheck_lang::Error;
 
 /// Bad input, with its cause and place. A refuted claim is a result, never an error.
 #[derive(Clone, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct Error(String);
+#[error("{}{text}", if *.is_rendered { "" } else { "error: " })]
+pub struct Error {
+    text: String,
+    /// Whether the text is a whole diagnostic, with its source underlined.
+    is_rendered: bool,
+}
 
 /// As it is displayed, so that `unwrap` and `?` in `main` show the underlined source.
 impl fmt::Debug for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(formatter, "\n{}", self.0)
+        write!(formatter, "\n{self}")
     }
 }
 
 impl Error {
     /// An error with no place in a claim.
     pub fn new(message: impl fmt::Display) -> Self {
-        Self(format!("error: {message}"))
+        Self { text: message.to_string(), is_rendered: false }
+    }
+
+    pub(crate) fn into_fault(self) -> Fault {
+        Fault::new(Span::default(), self.text)
     }
 }
 
@@ -57,6 +65,7 @@ impl Sources {
             }
             None => group = group.elements(self.0.first().map(|source| annotate_snippets::Origin::path(&source.name))),
         }
-        Error(Renderer::plain().render(&[group.elements(fault.help().map(|help| Level::HELP.message(help)))]))
+        let text = Renderer::plain().render(&[group.elements(fault.help().map(|help| Level::HELP.message(help)))]);
+        Error { text, is_rendered: true }
     }
 }

@@ -9,18 +9,23 @@ use walkdir::{DirEntry, WalkDir};
 use crate::{Claim, Error};
 
 /// The `.toml` files under a folder, in order. Hidden entries, `target` folders and the manifests
-/// of Rust and Python projects are passed over. Finding none is an error.
+/// of Rust and Python projects are passed over. Finding none is an error. A file or folder
+/// that cannot be read is listed, so that loading it says why and the others still run.
 pub fn claim_files(folder: impl AsRef<Path>) -> Result<Vec<PathBuf>, Error> {
     let is_other = |name: &str| {
         name.starts_with('.') || ["target", "Cargo.toml", "rustfmt.toml", "pyproject.toml"].contains(&name)
     };
     let is_kept = |entry: &DirEntry| entry.depth() == 0 || !is_other(&entry.file_name().to_string_lossy());
     let entries = WalkDir::new(&folder).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_kept);
-    let mut files =
-        entries.map(|entry| entry.map(DirEntry::into_path).map_err(Error::new)).collect::<Result<Vec<_>, _>>()?;
-    files.retain(|path| {
-        path.is_file() && path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
-    });
+    let is_claim = |path: &Path| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
+    let file = |entry: walkdir::Result<DirEntry>| match entry {
+        Ok(entry) => (entry.file_type().is_file() && is_claim(entry.path())).then(|| entry.into_path()),
+        Err(error) if error.loop_ancestor().is_some() => None,
+        Err(error) => {
+            error.path().filter(|path| is_claim(path) || path.is_dir() || error.depth() == 0).map(Path::to_owned)
+        }
+    };
+    let files: Vec<PathBuf> = entries.filter_map(file).collect();
     if files.is_empty() {
         Err(Error::new(format!("{} holds no claim file", folder.as_ref().display())))
     } else {

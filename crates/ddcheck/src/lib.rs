@@ -44,6 +44,7 @@ mod error;
 mod explore;
 mod harness;
 mod language;
+mod limits;
 #[doc(hidden)]
 pub mod manual;
 mod numerics;
@@ -63,3 +64,7 @@ pub use point::Point;
 pub use run::{Cluster, Complexity, ComplexityQuery, Forecast, Options, Order, Round, Shard};
 /// The versions that closures must use.
 pub use {nalgebra, rand, rand_distr};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/library.md")]
+struct Manual;

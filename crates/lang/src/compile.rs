@@ -62,6 +62,8 @@ pub(crate) struct Function {
     pub parameters: std::ops::Range<usize>,
     pub body: Code,
     pub depth: usize,
+    /// The calls that one call surely leads to, itself included.
+    pub least_calls: f64,
 }
 
 /// A program ready to run.
@@ -197,8 +199,28 @@ impl Compiler<'_> {
         }
         let code = self.value(body)?;
         self.parameters.truncate(outer);
-        self.program.functions.push(Function { parameters: first..first + names.len(), body: code, depth: body.depth });
+        let least_calls = 1.0 + self.least_calls(&code);
+        self.program.functions.push(Function {
+            parameters: first..first + names.len(),
+            body: code,
+            depth: body.depth,
+            least_calls,
+        });
         Ok(self.program.functions.len() - 1)
+    }
+
+    fn least_calls(&self, code: &Code) -> f64 {
+        let of_all = |parts: &[Code]| parts.iter().map(|part| self.least_calls(part)).sum::<f64>();
+        match &code.instruction {
+            Instruction::Call(callee, arguments) => match callee.instruction {
+                Instruction::Function(function) => self.program.functions[function].least_calls + of_all(arguments),
+                _ => of_all(arguments),
+            },
+            Instruction::Negate(inner) => self.least_calls(inner),
+            Instruction::Binary(_, parts) | Instruction::Product(_, parts) => of_all(&parts[..]),
+            Instruction::Builtin(_, parts) | Instruction::List(parts) => of_all(parts),
+            _ => 0.0,
+        }
     }
 
     fn unknown(&self, name: &str, span: Span, role: &str) -> Error {

@@ -1,74 +1,21 @@
 //! Runs a compiled program.
 
-use std::any::Any;
+use std::collections::HashMap;
+use std::sync::Arc;
 
 use crate::compile::{Code, Instruction, Step};
 use crate::library::{Body, Builtin};
 use crate::syntax::Operator;
-use crate::{Call, Error, ErrorKind, MAX_ENTRIES, Program, Span, Value, is_whole, operators};
+use crate::{Call, Context, Error, ErrorKind, MAX_ENTRIES, Program, Span, Value, is_whole, operators};
 
 /// The summed depth of the function bodies in progress; it keeps the stack bounded.
 const MAX_CALL_DEPTH: usize = 600;
+/// The most entries that a run may hold at once (2 GiB).
+const MAX_HELD: usize = 2 * MAX_ENTRIES;
+/// Every array costs work, so counting what is held after this much misses under 200 MB.
+const WORK_PER_COUNT: f64 = 1e7;
 /// Nominal nanoseconds for one step of the evaluator.
 const STEP_WORK: f64 = 6.0;
-
-/// What a run is given, and what it reports back.
-pub struct Context<'a> {
-    /// State for registered functions, such as a random generator.
-    pub host: Option<&'a mut dyn Any>,
-    /// The work done, in nominal nanoseconds; it depends on the operations, never on the clock.
-    pub work: f64,
-    /// The run stops with an error rather than start work past this.
-    pub work_limit: f64,
-    /// The number of entries in the largest array made.
-    pub largest_array: usize,
-    /// The worst condition number that a solver met.
-    pub condition: f64,
-    /// Whether `round`, `floor` or `ceil` changed a number.
-    pub rounded: bool,
-    /// Makes those three leave numbers as they are.
-    pub skip_rounding: bool,
-}
-
-impl Default for Context<'_> {
-    fn default() -> Self {
-        Self {
-            host: None,
-            work: 0.0,
-            work_limit: 2e10,
-            largest_array: 0,
-            condition: 1.0,
-            rounded: false,
-            skip_rounding: false,
-        }
-    }
-}
-
-impl Context<'_> {
-    #[inline]
-    pub(crate) fn charge(&mut self, work: f64, span: Span) -> Result<(), Error> {
-        self.work += work;
-        if self.work <= self.work_limit { Ok(()) } else { Err(self.overworked(span)) }
-    }
-
-    #[cold]
-    fn overworked(&self, span: Span) -> Error {
-        let message =
-            format!("one run of this program needs more than the limit of {:.0} s of work", self.work_limit / 1e9);
-        Error::new(span, message).of_kind(ErrorKind::TooLarge)
-    }
-
-    /// Accounts for an array before it is made.
-    pub(crate) fn allocate(&mut self, rows: usize, columns: usize, span: Span) -> Result<(), Error> {
-        let entries = rows.saturating_mul(columns);
-        if entries.max(rows).max(columns) > MAX_ENTRIES {
-            let message = format!("a {rows} × {columns} array is past the limit of {MAX_ENTRIES} entries");
-            return Err(Error::new(span, message).of_kind(ErrorKind::TooLarge));
-        }
-        self.largest_array = self.largest_array.max(entries);
-        self.charge(40.0 + 0.5 * entries as f64, span)
-    }
-}
 
 /// The variables of a run; reused from one run to the next.
 #[derive(Debug)]
@@ -103,7 +50,8 @@ impl Program {
         rest.fill(Value::Unset);
         frame.stack.clear();
         frame.running.fill(false);
-        Machine { program: self, frame, context, depth: 0 }.steps(&self.steps)
+        let next_count = context.work + WORK_PER_COUNT;
+        Machine { program: self, frame, context, depth: 0, passes: 1.0, waiting: 0, next_count }.steps(&self.steps)
     }
 
     /// What the last run assigned to `name`.
@@ -117,6 +65,12 @@ pub(crate) struct Machine<'a, 'host> {
     pub frame: &'a mut Frame,
     pub context: &'a mut Context<'host>,
     depth: usize,
+    /// The passes that the enclosing loops have left, multiplied.
+    passes: f64,
+    /// The entries of operands that wait for another to be evaluated.
+    waiting: usize,
+    /// The work at which the held entries are next counted.
+    next_count: f64,
 }
 
 impl Machine<'_, '_> {
@@ -129,20 +83,27 @@ impl Machine<'_, '_> {
                     let span = first.span.to(last.span);
                     let (first, last) = (self.integer(first)?, self.integer(last)?);
                     self.context.charge(STEP_WORK * (last as f64 - first as f64).max(0.0), span)?;
-                    let mut previous = self.context.work;
+                    let (mut previous, outer) = (self.context.work, self.passes);
                     for counter in first..=last {
                         self.frame.slots[*slot] = Value::Scalar(counter as f64);
+                        self.passes = outer * (1 + last - counter) as f64;
                         self.steps(body)?;
-                        // Refuse a hopeless loop early: none gets a thousand times cheaper as it goes.
                         let pass = self.context.work - std::mem::replace(&mut previous, self.context.work);
-                        if pass * (last - counter) as f64 > 1e3 * self.context.work_limit {
+                        if self.is_hopeless(pass * (self.passes - 1.0)) {
                             return Err(self.context.overworked(span));
                         }
                     }
+                    self.passes = outer;
                 }
             }
         }
         Ok(())
+    }
+
+    /// Loops may get cheaper as they go, but not by a thousand times, nor by twenty once well begun.
+    fn is_hopeless(&self, work_ahead: f64) -> bool {
+        let Context { work, work_limit, .. } = *self.context;
+        work_ahead > work_limit * if 20.0 * work < work_limit { 1e3 } else { 20.0 }
     }
 
     pub(crate) fn scalar(&mut self, code: &Code) -> Result<f64, Error> {
@@ -178,6 +139,9 @@ impl Machine<'_, '_> {
     fn compound(&mut self, code: &Code) -> Result<Value, Error> {
         let span = code.span;
         self.context.charge(STEP_WORK, span)?;
+        if self.context.work > self.next_count {
+            self.count_held(span)?;
+        }
         match &code.instruction {
             Instruction::Load(slot) | Instruction::Take(slot) if matches!(self.frame.slots[*slot], Value::Unset) => {
                 Err(self.unset(*slot, span))
@@ -195,11 +159,13 @@ impl Machine<'_, '_> {
             Instruction::Transpose(inner) => operators::transpose(self.value(inner)?, self.context, span),
             Instruction::Binary(operator, operands) => {
                 let left = self.value(&operands[0])?;
-                operators::binary(*operator, left, self.value(&operands[1])?, self.context, span)
+                let right = self.holding(&left, |machine| machine.value(&operands[1]))?;
+                operators::binary(*operator, left, right, self.context, span)
             }
             Instruction::Product(forms, factors) => {
-                let factors = [self.value(&factors[0])?, self.value(&factors[1])?];
-                operators::matrix_product(*forms, factors, self.context, span)
+                let left = self.value(&factors[0])?;
+                let right = self.holding(&left, |machine| machine.value(&factors[1]))?;
+                operators::matrix_product(*forms, [left, right], self.context, span)
             }
             Instruction::If(parts) => self.choose(parts),
             Instruction::Builtin(builtin, arguments) => self.builtin(builtin, arguments, span),
@@ -217,6 +183,35 @@ impl Machine<'_, '_> {
         }
     }
 
+    /// Evaluates more while `held`, which no name may have, counts against the limit.
+    #[inline]
+    pub(crate) fn holding<T>(
+        &mut self,
+        held: &Value,
+        evaluate: impl FnOnce(&mut Self) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let entries =
+            held.shared_array().filter(|array| Arc::strong_count(array) == 1).map_or(0, |array| array.entries().len());
+        self.waiting += entries;
+        let result = evaluate(self);
+        self.waiting -= entries;
+        result
+    }
+
+    #[cold]
+    fn count_held(&mut self, span: Span) -> Result<(), Error> {
+        self.next_count = self.context.work + WORK_PER_COUNT;
+        let arrays = self.frame.slots.iter().chain(&self.frame.stack).filter_map(Value::shared_array);
+        let distinct: HashMap<_, _> = arrays.map(|array| (Arc::as_ptr(array), array.entries().len())).collect();
+        if self.waiting + distinct.values().sum::<usize>() <= MAX_HELD {
+            return Ok(());
+        }
+        let error = Error::new(span, format!("the arrays held here are past the limit of {MAX_HELD} entries in all"));
+        Err(error
+            .of_kind(ErrorKind::TooLarge)
+            .with_help("an array is freed when its name is assigned again".to_string()))
+    }
+
     #[cold]
     fn unset(&self, slot: usize, span: Span) -> Error {
         Error::new(span, format!("`{}` has no value here", self.program.slots[slot])).with_help(
@@ -230,7 +225,11 @@ impl Machine<'_, '_> {
             Value::Scalar(test) if test.is_nan() => Ok(Value::Scalar(f64::NAN)),
             Value::Scalar(test) => self.value(if test != 0.0 { yes } else { no }),
             tests => {
-                let branches = [self.value(yes)?, self.value(no)?];
+                let branches = self.holding(&tests, |machine| {
+                    let chosen = machine.value(yes)?;
+                    let other = machine.holding(&chosen, |machine| machine.value(no))?;
+                    Ok([chosen, other])
+                })?;
                 operators::select(tests, branches, self.context, condition.span.to(no.span))
             }
         }
@@ -277,6 +276,9 @@ impl Machine<'_, '_> {
         }
         if self.depth + function.depth > MAX_CALL_DEPTH {
             return Err(Error::new(span, "calls are nested too deeply"));
+        }
+        if 2.0 * STEP_WORK * function.least_calls > self.context.work_limit {
+            return Err(self.context.overworked(span));
         }
         self.context.charge(STEP_WORK, span)?;
         for (slot, value) in function.parameters.clone().zip(self.frame.stack.drain(first..)) {

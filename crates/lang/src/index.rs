@@ -52,7 +52,12 @@ pub(crate) fn gather(array: &Matrix, rows: &Selection, columns: &Selection) -> M
 impl Machine<'_, '_> {
     /// `[1, 2]` is a vector, and `[[1, 2], [3, 4]]` a matrix by rows.
     pub(crate) fn list(&mut self, items: &[Code], span: Span) -> Result<Value, Error> {
-        let items = items.iter().map(|item| self.value(item)).collect::<Result<Vec<_>, _>>()?;
+        let first = self.frame.stack.len();
+        for item in items {
+            let item = self.value(item)?;
+            self.frame.stack.push(item);
+        }
+        let items = self.frame.stack.split_off(first);
         if let Some(numbers) = items.iter().map(Value::as_scalar).collect::<Option<Vec<_>>>() {
             return Ok(numbers.into());
         }
@@ -101,7 +106,7 @@ impl Machine<'_, '_> {
 
     pub(crate) fn index(&mut self, target: &Code, subscripts: &[Subscript], span: Span) -> Result<Value, Error> {
         let target = self.value(target)?;
-        let [rows, columns] = self.selections(&target, subscripts, span)?;
+        let [rows, columns] = self.holding(&target, |machine| machine.selections(&target, subscripts, span))?;
         let part = gather(target.as_array().expect("only arrays have selections"), &rows, &columns);
         Ok(match (rows.single, columns.single) {
             (true, true) => Value::Scalar(part.entries()[0]),

@@ -15,6 +15,7 @@
 //! ```
 
 mod compile;
+mod context;
 mod error;
 mod evaluate;
 mod functions;
@@ -29,8 +30,9 @@ mod syntax;
 mod value;
 
 pub use compile::Program;
+pub use context::{Context, MAX_WORK};
 pub use error::{Error, ErrorKind, Span, suggestion};
-pub use evaluate::{Context, Frame};
+pub use evaluate::Frame;
 pub use latex::symbol;
 pub use library::{Builtin, Call, Library};
 pub use quadrature::integrate;

@@ -6,6 +6,7 @@ use crate::{Error, Expression, Span, Syntax};
 
 /// The deepest nesting of brackets, operators and loops.
 const MAX_DEPTH: usize = 200;
+const MAX_STATEMENTS: usize = 2000;
 
 impl Syntax {
     /// Parses a program whose first byte has the position `origin`.
@@ -30,11 +31,12 @@ struct Parser<'a> {
     tokens: Vec<(Token<'a>, Span)>,
     position: usize,
     nesting: usize,
+    statements: usize,
 }
 
 impl<'a> Parser<'a> {
     fn new(tokens: Vec<(Token<'a>, Span)>) -> Self {
-        Self { tokens, position: 0, nesting: 0 }
+        Self { tokens, position: 0, nesting: 0, statements: 0 }
     }
 
     fn peek(&self) -> Token<'a> {
@@ -101,6 +103,11 @@ impl<'a> Parser<'a> {
             while self.take(Token::EndOfLine) {}
             if self.peek() == closing || self.peek() == Token::End {
                 return Ok(statements);
+            }
+            self.statements += 1;
+            if self.statements > MAX_STATEMENTS {
+                return Err(Error::new(self.span(), format!("a program may have {MAX_STATEMENTS} statements"))
+                    .with_help("use arrays or a loop".to_string()));
             }
             statements.push(if self.take_mark("for") { self.nested(Self::for_loop)? } else { self.assignment()? });
             if ![closing, Token::EndOfLine, Token::End].contains(&self.peek()) {

@@ -63,6 +63,11 @@ impl Value {
     }
 
     pub(crate) fn as_array(&self) -> Option<&Matrix> {
+        self.shared_array().map(Arc::as_ref)
+    }
+
+    #[inline]
+    pub(crate) fn shared_array(&self) -> Option<&Arc<Matrix>> {
         match self {
             Value::Vector(array) | Value::Matrix(array) => Some(array),
             _ => None,

@@ -1,13 +1,12 @@
 //! The Cholesky factorisation, with an estimate of the digits it loses.
 
+use faer::Par;
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::cholesky::llt::factor::{cholesky_in_place, cholesky_in_place_scratch};
-use faer::linalg::matmul::triangular::{self, BlockStructure};
 use faer::linalg::{triangular_inverse, triangular_solve};
-use faer::{Accum, Par};
 
 use crate::matrix::inverse_norm;
-use crate::{Matrix, dot};
+use crate::{Matrix, dot, lower_gram};
 
 /// `A = LLᵀ` for a positive definite `A`.
 #[derive(Debug)]
@@ -86,22 +85,6 @@ impl Cholesky {
 
     /// `A⁻¹`.
     pub fn inverse(&self) -> Matrix {
-        use BlockStructure::{TriangularLower as Lower, TriangularUpper as Upper};
-        let factor = self.inverse_factor();
-        let mut inverse = Matrix::zeros(factor.rows(), factor.rows());
-        let view = factor.view();
-        triangular::matmul(
-            inverse.view_mut(),
-            Lower,
-            Accum::Replace,
-            view.transpose(),
-            Upper,
-            view,
-            Lower,
-            1.0,
-            Par::Seq,
-        );
-        inverse.mirror_lower();
-        inverse
+        lower_gram(&self.inverse_factor())
     }
 }

@@ -12,6 +12,7 @@ mod margin;
 mod matrix;
 pub mod polynomials;
 mod product;
+mod resolvent;
 pub mod single;
 mod spectral;
 mod square;
@@ -24,9 +25,10 @@ pub use least_squares::{Solution, least_squares, ridge_operator};
 pub use margin::max_margin;
 pub use matrix::{Matrix, View, dot, sum_of_squares};
 pub use product::{
-    add_gram, add_product, add_symmetric_part, apply, gram, product, product_into, small_gram, symmetric_product,
-    times_upper,
+    add_gram, add_product, add_symmetric_part, apply, gram, lower_gram, product, product_into, small_gram,
+    symmetric_product, times_upper,
 };
+pub use resolvent::{Resolvent, Traces};
 pub use spectral::{Svd, singular_values, spectral_norm, symmetric_eigen, symmetric_eigenvalues};
 pub use square::{log_determinant, solve, solve_lower};
 pub use tridiagonal::tridiagonal_eigenvalues;

@@ -1,15 +1,18 @@
 //! The maximum-margin classifier, which also decides whether points are separable.
 //!
 //! For rows aᵢ, let u ≥ 0 minimise ‖Aᵀu‖² + (1 − Σu)². If the origin lies outside the rows' convex
-//! hull, Aᵀu points along the classifier. An active-set method finds u. It moves many rows at a
-//! time while that helps, and else one, as Lawson and Hanson do, which always helps.
+//! hull, Aᵀu points along the classifier. Block pivoting guesses the rows with u > 0, and is
+//! usually right. An active-set method goes on from there: it moves many rows at a time while that
+//! helps, and else one, as Lawson and Hanson do, which always helps.
 
 use crate::{Cholesky, Error, Matrix, View, apply, gram, sum_of_squares};
 
 /// A row's constraint is violated when its slack is below minus this share of the margin.
 const SLACK: f64 = 1e-9;
 
-/// Rows with their weights, all positive.
+const PIVOT_ROUNDS: usize = 12;
+
+/// Rows with their weights, all positive unless they come straight from [`Hull::unconstrained`].
 type Support = Vec<(usize, f64)>;
 
 struct Hull {
@@ -72,9 +75,32 @@ impl Hull {
         rows
     }
 
+    /// Drops the rows of negative weight and adds the violators in one step, which may cycle. It starts
+    /// from the rows that point least along the mean row.
+    fn guess(&self, rank: usize) -> Option<Support> {
+        let size = self.products.rows();
+        let mut support: Support = (0..size).map(|row| (row, self.products.column(row).iter().sum())).collect();
+        support.sort_by(|a, b| a.1.total_cmp(&b.1));
+        support.truncate((3 * size).div_ceil(5).min((3 * rank).div_ceil(4)));
+        for _ in 0..PIVOT_ROUNDS {
+            support.sort_unstable_by_key(|(row, _)| *row);
+            let best = self.unconstrained(&support)?;
+            support.iter_mut().zip(best).for_each(|(row, weight)| row.1 = weight);
+            let (violators, before) = (self.violators(&support), support.len());
+            support.retain(|(_, weight)| *weight > 0.0);
+            let room = 2 * (rank - support.len()) / 3;
+            if support.len() == before && (violators.is_empty() || room == 0) {
+                return Some(support);
+            }
+            support.extend(violators.into_iter().take(room).map(|row| (row, 0.0)));
+        }
+        support.sort_unstable_by_key(|(row, _)| *row);
+        self.settle(support, true)
+    }
+
     /// At most `rank` rows are independent. Each round raises Σu, so none repeats.
     fn support(&self, rank: usize) -> Support {
-        let (mut support, mut stride) = (Support::new(), usize::MAX);
+        let (mut support, mut stride) = (self.guess(rank).unwrap_or_default(), usize::MAX);
         loop {
             let (violators, room) = (self.violators(&support), rank - support.len());
             let count = stride.min(violators.len()).min(if self.products.rows() <= rank {

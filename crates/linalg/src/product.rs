@@ -60,6 +60,25 @@ pub fn gram(x: View) -> Matrix {
     result
 }
 
+/// `LᵀL` for a lower triangular `L`, at a third of the cost of [`gram`].
+pub fn lower_gram(lower: &Matrix) -> Matrix {
+    let (mut result, lower) = (Matrix::zeros(lower.rows(), lower.rows()), lower.view());
+    let (target, upper) = (result.view_mut(), lower.transpose());
+    triangular::matmul(
+        target,
+        TriangularLower,
+        Accum::Add,
+        upper,
+        TriangularUpper,
+        lower,
+        TriangularLower,
+        1.0,
+        Par::Seq,
+    );
+    result.mirror_lower();
+    result
+}
+
 /// The smaller of `xᵀx` and `xxᵀ`; for a square matrix, `xᵀx`.
 pub fn small_gram(x: View) -> Matrix {
     gram(if x.nrows() >= x.ncols() { x } else { x.transpose() })

@@ -56,6 +56,11 @@ pub enum Model {
 }
 
 impl Model {
+    /// How many numbers describe it, beyond a few and the arrays that it shares.
+    pub fn entries(&self) -> usize {
+        if let Model::Regression(model) = self { size_of_val(&model.design.groups[..]) / size_of::<f64>() } else { 0 }
+    }
+
     /// The order from which the moments of `quantity` are infinite, where that is known.
     pub fn tail_index(&self, quantity: &str) -> Option<f64> {
         match self {

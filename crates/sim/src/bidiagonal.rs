@@ -118,21 +118,35 @@ impl<const ORDER: usize> Minors<ORDER> {
 
 /// The smallest eigenvalue of `BBᵀ`.
 pub(crate) fn smallest_eigenvalue(rows: &[(f64, f64)]) -> f64 {
-    extreme_eigenvalue(rows, 0.0, 1.0)
+    extreme_eigenvalue(rows, 1.0)
 }
 
 /// The largest eigenvalue of `BBᵀ`.
 pub(crate) fn largest_eigenvalue(rows: &[(f64, f64)]) -> f64 {
-    let (a2, b2) = rows.iter().fold((0.0, 0.0), |(a2, b2), row| (row.0.max(a2), row.1.max(b2)));
-    extreme_eigenvalue(rows, 1.001 * (f64::sqrt(a2) + f64::sqrt(b2)).powi(2), -1.0)
+    extreme_eigenvalue(rows, -1.0)
+}
+
+/// A point just below the spectrum if `direction` is 1, and just above it if −1. The singular values
+/// lie within a ± (b + b′)/2 of some row, b′ being the entry above a (Johnson, 1989), or at the top
+/// within the larger of a + b and a + b′ (Qi, 1984).
+fn outside_spectrum(rows: &[(f64, f64)], direction: f64) -> f64 {
+    let above = rows.iter().skip(1).map(|row| row.1).chain([0.0]);
+    let neighbours = rows.iter().zip(above).map(|(&(a2, b2), above)| (a2.sqrt(), b2, above));
+    if direction > 0.0 {
+        // The root of a mean square is at least the mean.
+        let least = neighbours.map(|(a, b2, above)| a - (0.5 * (b2 + above)).sqrt()).fold(f64::INFINITY, f64::min);
+        0.999 * least.max(0.0).powi(2)
+    } else {
+        1.001 * neighbours.map(|(a, b2, above)| a + b2.max(above).sqrt()).fold(0.0, f64::max).powi(2)
+    }
 }
 
 /// An extreme eigenvector of a random matrix in this form lives on its first rows. Their eigenvalue
 /// bounds the true one from inside, and one pass over the signs of all pivots bounds it from outside.
-fn extreme_eigenvalue(rows: &[(f64, f64)], outside: f64, direction: f64) -> f64 {
+fn extreme_eigenvalue(rows: &[(f64, f64)], direction: f64) -> f64 {
     let mut depth = 10 * (rows.len() as f64).cbrt() as usize;
     while 2 * depth < rows.len() {
-        let candidate = nearest_eigenvalue(&rows[rows.len() - depth..], outside, direction);
+        let candidate = nearest_eigenvalue(&rows[rows.len() - depth..], direction);
         let (mut sign, mut keeps_sign) = (1.0, true);
         Minors::<1>::over(rows, -candidate * (1.0 - direction * 1e-10), |minor| {
             sign *= direction;
@@ -143,12 +157,12 @@ fn extreme_eigenvalue(rows: &[(f64, f64)], outside: f64, direction: f64) -> f64 
         }
         depth *= 2;
     }
-    nearest_eigenvalue(rows, outside, direction)
+    nearest_eigenvalue(rows, direction)
 }
 
 /// Laguerre's iteration, which from outside the spectrum converges cubically and never overshoots.
-fn nearest_eigenvalue(rows: &[(f64, f64)], mut point: f64, direction: f64) -> f64 {
-    let degree = rows.len() as f64;
+fn nearest_eigenvalue(rows: &[(f64, f64)], direction: f64) -> f64 {
+    let (degree, mut point) = (rows.len() as f64, outside_spectrum(rows, direction));
     for _ in 0..200 {
         let [value, slope, curvature] = Minors::over(rows, -point, |_| ());
         // The traces of the inverse and of its square.

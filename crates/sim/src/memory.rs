@@ -27,7 +27,8 @@ pub(crate) fn threads_that_fit(threads: usize, bytes: f64) -> usize {
 
 /// By default glibc hands a trial's matrices back to the system, and the page faults of the next
 /// trial then take a third of its time. Freeing one large block raises the limits for that, as
-/// mallopt(3) describes. The block is never touched, so it costs no memory.
+/// mallopt(3) describes. The block is never touched, so it costs no memory. This serves the library;
+/// the command has an allocator of its own.
 pub(crate) fn keep_freed_memory() {
     static ONCE: Once = Once::new();
     ONCE.call_once(|| drop(std::hint::black_box(Vec::<u8>::with_capacity(31 << 20))));

@@ -22,6 +22,9 @@ const UNSTORED_VALUES: f64 = 1e5;
 /// Blocks are folded when they hold about this many values.
 const HELD_VALUES: f64 = 1e6;
 
+/// Likewise, this many running summaries.
+const HELD_SUMMARIES: usize = 1 << 14;
+
 /// What is kept of the trials.
 pub trait Collector: Sync {
     /// The summary of one block of consecutive trials.
@@ -35,6 +38,11 @@ pub trait Collector: Sync {
     /// How many values of each trial a block may hold on to, rather than sum.
     fn held_values(&self) -> usize {
         0
+    }
+
+    /// How many running summaries a block has.
+    fn summaries(&self) -> usize {
+        1
     }
 
     /// An empty block.
@@ -72,7 +80,8 @@ impl Schedule {
             ((trials / BLOCKS).clamp(1, collector.largest_block()), rayon::current_num_threads() as u64);
         let unstored = |columns| (UNSTORED_WORK * pool as f64 / work).min(UNSTORED_VALUES / columns as f64);
         let wave = stored_columns.map_or(f64::INFINITY, unstored).min(HELD_VALUES / collector.held_values() as f64);
-        let blocks = (wave as u64 / block).clamp(2 * pool, BLOCKS.max(8 * pool)).next_multiple_of(pool);
+        let room = (HELD_SUMMARIES / collector.summaries().max(1)) as u64;
+        let blocks = (wave as u64 / block).min(room).clamp(2 * pool, BLOCKS.max(8 * pool)).next_multiple_of(pool);
         let glance = (WORK_PER_GLANCE / work).clamp(1.0, block as f64) as u64;
         Self { block, glance, wave: block * blocks, threads: threads_that_fit(pool as usize, bytes) }
     }

@@ -11,7 +11,7 @@ use crate::simulation::run_trial;
 use crate::{Rows, Simulation, Stream, Wanted};
 
 /// Raise this whenever a change gives any trial other values, so that stored ones are not reused.
-const SAMPLER_VERSION: u64 = 1;
+const SAMPLER_VERSION: u64 = 2;
 
 /// A store, and what a simulation's cells are called in it.
 pub(crate) struct Archive {

@@ -43,6 +43,9 @@ pub enum Error {
     /// There are too many cells to hold.
     #[error("it has more than 2^27 entries, or 2^20 columns")]
     TooLarge,
+    /// A row that begins on this line does not end.
+    #[error("the row from line {0} on is longer than 16 MiB; a quotation mark may be left open")]
+    LongRow(u64),
     /// A NumPy file holds something other than a table.
     #[error("it must hold a two-dimensional array of numbers, but {0}")]
     Array(String),

@@ -1,6 +1,6 @@
 //! The rows below the header.
 
-use std::io::{Cursor, Read};
+use std::io::{Cursor, Read, Take};
 
 use csv::{ByteRecord, Reader};
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -12,10 +12,12 @@ use crate::{Column, Columns, Error};
 
 /// The header must begin within this many bytes.
 const BEGINNING: u64 = 1 << 18;
+const MAX_ROW_BYTES: u64 = 1 << 24;
 
 /// A table that is being read. Its memory does not grow with the rows.
 pub struct Table<'a> {
-    reader: Reader<Box<dyn Read + 'a>>,
+    /// Its source ends when a row has grown too long.
+    reader: Reader<Take<Box<dyn Read + 'a>>>,
     layout: Layout,
     lines_above: u64,
     record: ByteRecord,
@@ -62,7 +64,7 @@ impl<'a> Table<'a> {
         let lines_above = beginning.drain(..layout.start).filter(|byte| *byte == b'\n').count() as u64;
         // A final newline lets every record's line be told from where it ends.
         let rest = Box::new(Cursor::new(beginning).chain(source).chain(&b"\n"[..])) as Box<dyn Read>;
-        let (mut reader, mut record) = (reader(rest, layout.separator), ByteRecord::new());
+        let (mut reader, mut record) = (reader(rest.take(MAX_ROW_BYTES), layout.separator), ByteRecord::new());
         next_record(&mut reader, layout.separator, &mut record)?;
         Ok(Self { reader, marks: Marks::for_separator(layout.separator), layout, lines_above, record })
     }
@@ -80,7 +82,10 @@ impl<'a> Table<'a> {
     /// Moves to the next row or comment, and returns its line.
     #[inline]
     fn advance(&mut self) -> Result<Option<u64>, Error> {
+        let line = self.lines_above + self.reader.position().line();
+        self.reader.get_mut().set_limit(MAX_ROW_BYTES);
         match next_record(&mut self.reader, self.layout.separator, &mut self.record)? {
+            _ if self.reader.get_ref().limit() == 0 => Err(Error::LongRow(line)),
             true => Ok(Some(self.lines_above + self.reader.position().line() - 1)),
             false => self.marks.settle().map(|()| None),
         }

@@ -1,15 +1,19 @@
 //! One look at a check's trials.
 
-use crate::ladder::{LOGARITHMIC, Ladder};
+use crate::limit::Height;
 use crate::tally::{Summary, TAIL_GATE};
 use crate::{Check, Estimate, Interval, Level, Outcome, Reason, Rung, Sizes, Stage, Statistic, Tally, Target, Verdict};
 
 /// A sample that spans less than this share of the tolerance is round-off, whatever its shape.
-const ROUND_OFF: f64 = 1e-6;
+pub(crate) const ROUND_OFF: f64 = 1e-6;
 /// A difference is measured against at least this, so that two remnants of zero do not differ.
 const LEAST_SCALE: f64 = 1e-13;
+/// A floor is at most this many deviations of a trial, which about 20,000 trials resolve to 0.5%.
+const DEVIATIONS_IN_FLOOR: f64 = 10.0;
+/// A step below this share of its two ends is flat.
+const FLAT: f64 = 2e-13;
 /// Below this many rows, the sample says too little of its own tail for a mean to be trusted.
-const FEWEST_ROWS: u64 = 30;
+pub const FEWEST_ROWS: u64 = 30;
 /// An identity that holds in this many trials fails on under 0.7% of draws.
 pub(crate) const IDENTITY_TRIALS: u64 = 1024;
 
@@ -45,14 +49,16 @@ impl Evidence {
         let round_off = ROUND_OFF * check.tolerance * scale;
         let mut estimate = summary.estimate(*trials, level, round_off);
         // The same whole number in every trial may be the count of an event that has not yet occurred.
-        if estimate.standard_error == 0.0
-            && estimate.value.fract() == 0.0
-            && (estimate.value - target).abs() > round_off
-        {
+        let is_count = |estimate: &Estimate| estimate.standard_error == 0.0 && estimate.value.fract() == 0.0;
+        let is_flat_step = check.accept.low > FLAT && estimate.value == 0.0 && sides.iter().all(is_count);
+        if is_count(&estimate) && (is_flat_step || (estimate.value - target).abs() > round_off) {
             let unseen = level.surprise() / *trials as f64;
             estimate.interval = Interval::around(estimate.value, unseen);
             estimate.standard_error = unseen / level.normal();
         }
+        let Interval { low, high } = estimate.interval;
+        let deviation = 0.5 * (high - low) * (*trials as f64).sqrt() / level.normal();
+        let scale = scale.max(self.target.floor.min(DEVIATIONS_IN_FLOOR * deviation));
         let gap = estimate.mapped(-target, 1.0).mapped(0.0, scale.recip());
         Rung { stage: self.stage, trials: *trials, target, scale, gap, sides }
     }
@@ -77,40 +83,23 @@ pub(crate) enum Origin {
     Given,
 }
 
-/// Judges one size, or three for a limit.
-pub(crate) fn assess(check: &Check, level: Level, evidence: &[Evidence], origin: Origin) -> (Outcome, Remedy) {
+/// Judges one size, or three for a limit. `earlier` are the rungs of its lower heights.
+pub(crate) fn assess(
+    check: &Check,
+    level: Level,
+    evidence: &[Evidence],
+    earlier: &[Rung],
+    origin: Origin,
+) -> (Outcome, Remedy) {
     let is_mean = check.statistic == Statistic::Mean;
     let rung_level = if is_mean { level } else { level.shared_by(evidence.len()) };
     let rungs: Vec<Rung> = evidence.iter().map(|evidence| evidence.rung(check, rung_level)).collect();
     let top = &rungs[rungs.len() - 1];
     let trials = rungs.iter().fold(top.trials, |fewest, rung| rung.trials.min(fewest));
-    let radius = |gap: &Estimate| (gap.value - gap.interval.low).max(gap.interval.high - gap.value);
-    let (mut gap, mut bias_allowance, mut noise, mut too_slow) = (top.gap, 0.0, radius(&top.gap), false);
-    if let (Sizes::Limit(rate), [first, second, third]) = (check.sizes, &rungs[..]) {
-        let gaps = [first.gap, second.gap, third.gap];
-        let skewness = gaps.iter().fold(0.0, |most, gap| gap.skewness.max(most));
-        let gated = gaps.iter().any(|gap| !radius(gap).is_finite());
-        let spread = |weights: [f64; 3]| {
-            let terms = weights
-                .iter()
-                .zip(&gaps)
-                .map(|(weight, gap)| weight.abs() * if is_mean { gap.standard_error } else { radius(gap) });
-            let total = if is_mean && origin != Origin::Given { terms.fold(0.0, f64::hypot) } else { terms.sum() };
-            if gated { f64::INFINITY } else { total * if is_mean { level.multiplier(trials, skewness) } else { 1.0 } }
-        };
-        // Round-off in a constant sample must not pass for a trend.
-        let spread =
-            |weights| spread(weights) + if check.sides.is_none() { ROUND_OFF * check.tolerance } else { 1e-13 };
+    let (mut gap, mut bias_allowance, mut noise, mut too_slow) = (top.gap, 0.0, top.gap.radius(), false);
+    if let (Sizes::Limit(rate), 3) = (check.sizes, rungs.len()) {
         let sizes = std::array::from_fn(|rung| evidence[rung].size);
-        let extrapolate = |slowest| Ladder::new(sizes, rate.power, slowest).extrapolate(gaps, spread);
-        let mut limit = extrapolate(rate.slowest(origin == Origin::DrawnAtCost));
-        // A gap that is still closing may be a logarithm's. It refutes only if it is seen to close
-        // fast, or stays open even at the slowest of rates.
-        let is_closing = (first.gap.value - third.gap.value) * third.gap.value.signum() > spread([1.0, 0.0, -1.0]);
-        let refutes = limit.estimate.interval.verdict(check.accept) == Verdict::Refuted;
-        if refutes && is_closing && !rate.proven && !extrapolate(rate.slowest(true)).is_surely_faster {
-            limit = extrapolate(LOGARITHMIC.min(rate.slowest(false)));
-        }
+        let limit = Height { check, level, origin, rungs: &rungs, sizes, rate }.extrapolate(earlier);
         (gap, bias_allowance, noise, too_slow) = (limit.estimate, limit.bias_allowance, limit.noise, limit.too_slow);
     }
 
@@ -139,6 +128,13 @@ pub(crate) fn assess(check: &Check, level: Level, evidence: &[Evidence], origin:
         _ if !rungs.iter().all(passes_gate) => Err((Reason::HeavyTail(gap.skewness), Remedy::MoreTrials)),
         _ if too_slow => Err((Reason::SlowConvergence, Remedy::OnlyLargerSizes)),
         _ => match gap.interval.verdict(check.accept) {
+            // A step too small to confirm may still be real.
+            Verdict::Refuted if check.accept.low > FLAT && gap.interval.low > FLAT => {
+                Err((Reason::Faint, Remedy::Nothing))
+            }
+            Verdict::Refuted if check.accept.low > FLAT && gap.interval.high > FLAT => {
+                Err((Reason::Faint, Remedy::MoreTrials))
+            }
             Verdict::Inconclusive if covers_an_edge(bias_allowance - noise) => {
                 Err((Reason::FiniteSize, Remedy::OnlyLargerSizes))
             }
@@ -160,5 +156,5 @@ pub(crate) fn assess(check: &Check, level: Level, evidence: &[Evidence], origin:
 /// Judges trials that are already made, such as the rows of a file: one size, or three ascending
 /// ones for a limit, which may have shared their random numbers.
 pub fn judge_once(check: &Check, level: Level, evidence: &[Evidence]) -> Outcome {
-    check.obstacle.clone().map_or_else(|| assess(check, level, evidence, Origin::Given).0, Outcome::untested)
+    check.obstacle.clone().map_or_else(|| assess(check, level, evidence, &[], Origin::Given).0, Outcome::untested)
 }

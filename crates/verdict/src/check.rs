@@ -117,6 +117,8 @@ pub struct Check {
     pub sizes: Sizes,
     /// The trials of the first look.
     pub first_trials: u64,
+    /// A refutation stands only once it has survived this many trials, a power of two.
+    pub refuting_trials: u64,
     /// For a value made from two others, the statistic of those that is kept for the picture.
     pub sides: Option<Statistic>,
     /// Why it cannot be tested, if that is known beforehand.
@@ -130,6 +132,15 @@ pub struct Target {
     pub value: f64,
     /// The unit of the gap; `None` for the size of the two sides.
     pub scale: Option<f64>,
+    /// The unit rises as far as this where the trials scatter too widely for a smaller one.
+    pub floor: f64,
+}
+
+impl Target {
+    /// A value whose gap is measured as it is.
+    pub fn absolute(value: f64) -> Self {
+        Self { value, scale: Some(1.0), floor: 0.0 }
+    }
 }
 
 /// An estimate with its interval, which is everything when there is none.
@@ -148,6 +159,11 @@ pub struct Estimate {
 impl Estimate {
     /// No estimate at all.
     pub const NONE: Self = Self { value: f64::NAN, interval: Interval::ALL, standard_error: f64::NAN, skewness: 0.0 };
+
+    /// The farther end of the interval from the estimate.
+    pub(crate) fn radius(&self) -> f64 {
+        (self.value - self.interval.low).max(self.interval.high - self.value)
+    }
 
     /// The estimate of `offset + factor · x`, for a positive factor.
     pub fn mapped(self, offset: f64, factor: f64) -> Self {
@@ -196,7 +212,7 @@ pub struct Outcome {
 
 impl Outcome {
     /// No evidence, for this reason.
-    pub fn untested(reason: Reason) -> Self {
+    pub(crate) fn untested(reason: Reason) -> Self {
         Self {
             verdict: Verdict::Inconclusive,
             reason: Some(reason),

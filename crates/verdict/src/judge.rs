@@ -3,10 +3,8 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use serde::{Deserialize, Serialize};
-
 use crate::assess::{Evidence, IDENTITY_TRIALS, Origin, Remedy, assess};
-use crate::{Check, Level, Outcome, Reason, Sizes, Stage, Statistic, Tally, Target, Verdict};
+use crate::{Check, Demand, Level, Outcome, Reason, Sampler, Sizes, Stage, Statistic, Tally, Verdict, stages};
 
 /// The fewest trials at the first look at a mean.
 pub const FIRST_TRIALS: u64 = 256;
@@ -15,58 +13,13 @@ pub const FEWEST_TRIALS: u64 = 32;
 /// The most trials at the sixteenth and last look.
 pub const MOST_TRIALS: u64 = FIRST_TRIALS << 15;
 const LAST_HEIGHT: u8 = 3;
-/// Trials at each rung, in multiples of the top rung's.
-const RUNG_TRIALS: [u64; 3] = [64, 16, 1];
 /// A ladder is costly once it has taken this many nominal nanoseconds, in all and for each trial of
 /// its top rung.
 const COSTLY: f64 = 3e9;
 const COSTLY_PER_TRIAL: f64 = 5e5;
 /// Two bias terms that cancel in the ladder's difference hide a tolerance only if they put the
-/// lowest rung about ten tolerances from the limit. Within this many, one height is enough.
-const NEAR_THE_LIMIT: f64 = 8.0;
-
-/// Trials that some checks need at one stage.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Demand {
-    /// The stage.
-    pub stage: Stage,
-    /// The trials.
-    pub trials: Range<u64>,
-    /// The checks, by their position in the claim.
-    pub checks: Vec<usize>,
-}
-
-/// The stages of a check at one height, each with its trials as a multiple of the top rung's.
-pub fn stages(sizes: Sizes, height: u8) -> Vec<(Stage, u64)> {
-    match sizes {
-        Sizes::Fixed(stage) => vec![(stage, 1)],
-        Sizes::Limit(_) => (0..).zip(RUNG_TRIALS).map(|(rung, times)| (Stage { height, rung }, times)).collect(),
-    }
-}
-
-/// The source of trials. Checks are named by their position in the claim.
-pub trait Sampler {
-    /// A fault that ends the run.
-    type Error;
-
-    /// What the theory says of a check at a stage.
-    fn target(&mut self, check: usize, stage: Stage) -> Result<Target, Self::Error>;
-
-    /// The nominal nanoseconds of one trial for these checks together; infinite if it cannot run.
-    fn cost(&mut self, checks: &[usize], stage: Stage) -> Result<f64, Self::Error>;
-
-    /// Adds these trials to each check's tally, or returns false if time ran out.
-    fn sample(&mut self, stage: Stage, trials: Range<u64>, tallies: &mut [(usize, Tally)])
-    -> Result<bool, Self::Error>;
-
-    /// Hears what a round will ask for, so that it can have all of it run at once elsewhere.
-    fn prepare(&mut self, _round: &[Demand]) -> Result<(), Self::Error> {
-        Ok(())
-    }
-
-    /// Hears, before each round, how much more work is expected.
-    fn forecast(&mut self, _work: f64) {}
-}
+/// lowest rung about five tolerances from the limit. Within this many, one height is enough.
+const NEAR_THE_LIMIT: f64 = 4.0;
 
 /// An undecided check.
 struct Open<'a> {
@@ -101,13 +54,15 @@ impl Open<'_> {
 
     /// Takes the look, and tells whether the check stays open.
     fn look(&mut self, level: Level, is_costly: bool, outcome: &mut Outcome) -> bool {
-        let (mut seen, mut remedy) = assess(self.check, level, &self.evidence, Origin::Drawn);
+        outcome.rungs.retain(|rung| rung.stage.height < self.height);
+        let assess = |origin| assess(self.check, level, &self.evidence, &outcome.rungs, origin);
+        let (mut seen, mut remedy) = assess(Origin::Drawn);
         let can_climb = matches!(self.check.sizes, Sizes::Limit(_)) && self.height < LAST_HEIGHT;
         // Slow bias alone can refute a true formula, but it confirms a false one only by matching
         // its error. So where trials are dear a confirmation may ask less, and a refutation never.
         let is_near = (seen.rungs[0].gap.value - seen.gap.value).abs() <= NEAR_THE_LIMIT * self.check.tolerance;
         if is_costly && is_near {
-            match assess(self.check, level, &self.evidence, Origin::DrawnAtCost) {
+            match assess(Origin::DrawnAtCost) {
                 (lenient, _) if lenient.verdict == Verdict::Confirmed => (seen, remedy) = (lenient, Remedy::Nothing),
                 (_, Remedy::MoreTrials) if remedy == Remedy::LargerSizes => remedy = Remedy::MoreTrials,
                 _ => {}
@@ -123,9 +78,13 @@ impl Open<'_> {
             seen.reason = Some(Reason::Unrepeated(std::mem::replace(&mut seen.verdict, Verdict::Inconclusive)));
             remedy = Remedy::OnlyLargerSizes;
         }
-        seen.rungs.splice(..0, outcome.rungs.drain(..).filter(|rung| rung.stage.height < self.height));
+        seen.rungs.splice(..0, outcome.rungs.drain(..));
         *outcome = seen;
         match remedy {
+            _ if outcome.verdict == Verdict::Refuted && self.trials.end < self.check.refuting_trials => {
+                self.trials = self.trials.end..self.check.refuting_trials;
+                true
+            }
             Remedy::LargerSizes | Remedy::OnlyLargerSizes if can_climb => {
                 (self.height, self.trials) = (self.height + 1, 0..self.check.first_trials);
                 self.evidence.clear();
@@ -208,7 +167,7 @@ fn rounds_expected(open: &[Open], outcomes: &[Outcome]) -> f64 {
         }
         _ => 2.0,
     };
-    open.iter().map(rounds).sum::<f64>() / open.len() as f64
+    open.iter().map(rounds).sum::<f64>() / open.len().max(1) as f64
 }
 
 /// Runs one round; false if time ran out, in which case none of it counts.
@@ -239,7 +198,7 @@ fn sample_round<S: Sampler>(open: &mut [Open], sampler: &mut S) -> Result<bool, 
 /// Judges the checks of one claim, within `budget` nominal nanoseconds of work.
 ///
 /// All undecided checks advance together, so one on the edge of its region cannot starve the
-/// others. The first refutation ends the run.
+/// others. A refutation goes on alone until it has survived its trials, and then ends the run.
 pub fn judge<S: Sampler>(checks: &[Check], mut budget: f64, sampler: &mut S) -> Result<Vec<Outcome>, S::Error> {
     let level = Level::of_claim(checks.len());
     let mut outcomes: Vec<Outcome> =
@@ -260,22 +219,46 @@ pub fn judge<S: Sampler>(checks: &[Check], mut budget: f64, sampler: &mut S) -> 
             earlier: None,
         });
     }
+    // The refutations that have yet to survive their trials.
+    let mut doubtful = vec![false; checks.len()];
     let last_words = loop {
+        let suspects = open.iter().map(|open| open.index).filter(|&index| doubtful[index]);
+        let size = |index: &usize| outcomes[*index].gap.value.abs();
+        let suspect = suspects.max_by(|left, right| size(left).total_cmp(&size(right)));
+        let mut waiting: Vec<Open> =
+            open.extract_if(.., |open| suspect.is_some_and(|suspect| suspect != open.index)).collect();
         let cost = fit_budget(&mut open, &mut outcomes, budget, sampler)?;
-        if open.is_empty() {
-            return Ok(outcomes);
+        if open.is_empty() && waiting.is_empty() {
+            break None;
         }
         sampler.forecast((cost * rounds_expected(&open, &outcomes)).min(budget));
         budget -= cost;
         if !sample_round(&mut open, sampler)? {
-            break Reason::OutOfTime;
+            open.append(&mut waiting);
+            break Some(Reason::OutOfTime);
         }
         let mut costly = open.iter().map(|open| open.is_costly(sampler)).collect::<Result<Vec<_>, _>>()?.into_iter();
-        open.retain_mut(|open| open.look(level, costly.next() == Some(true), &mut outcomes[open.index]));
-        if outcomes.iter().any(|outcome| outcome.verdict == Verdict::Refuted) {
-            break Reason::NotNeeded;
+        let mut is_refuted = false;
+        open.retain_mut(|open| {
+            let stays = open.look(level, costly.next() == Some(true), &mut outcomes[open.index]);
+            let refutes = outcomes[open.index].verdict == Verdict::Refuted;
+            doubtful[open.index] = refutes && stays;
+            is_refuted |= refutes && !stays;
+            stays
+        });
+        open.append(&mut waiting);
+        if is_refuted {
+            break Some(Reason::NotNeeded);
         }
     };
-    open.iter().for_each(|open| outcomes[open.index].reason = Some(last_words.clone()));
+    for index in (0..checks.len()).filter(|&index| doubtful[index] && last_words != Some(Reason::NotNeeded)) {
+        outcomes[index].verdict = Verdict::Inconclusive;
+        outcomes[index].reason = Some(Reason::Unscrutinised(checks[index].refuting_trials));
+    }
+    for Open { index, .. } in open {
+        if outcomes[index].verdict == Verdict::Inconclusive {
+            outcomes[index].reason.clone_from(&last_words);
+        }
+    }
     Ok(outcomes)
 }

@@ -6,14 +6,6 @@
 
 use crate::{Estimate, Interval};
 
-/// The slowest rate allowed for, unless the claimed one is proven.
-const ASSUMED_SLOWEST: f64 = 0.3;
-/// The same for confirming on a costly ladder. Down to the rate above, it still confirms no formula
-/// that is off by twice its tolerance.
-const COSTLY_SLOWEST: f64 = 0.5;
-/// About the rate at which one over the logarithm of the size falls, at sizes that can be run.
-pub(crate) const LOGARITHMIC: f64 = 0.1;
-
 /// How fast finite-size bias vanishes.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Rate {
@@ -23,14 +15,7 @@ pub struct Rate {
     pub proven: bool,
 }
 
-impl Rate {
-    pub(crate) fn slowest(self, is_costly: bool) -> f64 {
-        let assumed = if is_costly { COSTLY_SLOWEST } else { ASSUMED_SLOWEST };
-        if self.proven { 0.75 * self.power } else { assumed.min(0.75 * self.power) }
-    }
-}
-
-type Weights = [f64; 3];
+pub(crate) type Weights = [f64; 3];
 
 fn combine(weights: Weights, values: [f64; 3]) -> f64 {
     weights.iter().zip(values).map(|(weight, value)| weight * value).sum()
@@ -43,6 +28,8 @@ pub(crate) struct Ladder {
     /// The upper extrapolation less the lower.
     difference: Weights,
     safety: f64,
+    /// The bias at the top for each unit of the last step, at the slowest rate.
+    tail: f64,
     /// The ratio of the two steps at the slowest rate.
     least_ratio: f64,
 }
@@ -50,12 +37,27 @@ pub(crate) struct Ladder {
 pub(crate) struct Extrapolation {
     pub estimate: Estimate,
     pub bias_allowance: f64,
+    /// Another bound on the bias, which holds if all its terms have one sign. It allows for about
+    /// one standard error.
+    pub one_sided_allowance: f64,
     /// The half-width that noise alone gives the wider end.
     pub noise: f64,
     /// Whether the steps shrink too slowly for any interval.
     pub too_slow: bool,
-    /// Whether they shrink faster than the slowest rate, beyond doubt.
-    pub is_surely_faster: bool,
+    /// Positive if they shrink faster than the slowest rate.
+    pub haste: Interval,
+    /// The two extrapolations' difference, signed so that a bias slower than claimed makes it positive.
+    pub slower_part: Interval,
+}
+
+impl Extrapolation {
+    /// Widens the interval by the bias that a slower rate allows. Its noise too would take thirty
+    /// times the trials, so that only tells whether more of them can help.
+    pub fn widened_for(self, slower: &Self) -> Self {
+        let (Interval { low, high }, more) = (self.estimate.interval, slower.bias_allowance - self.bias_allowance);
+        let estimate = Estimate { interval: Interval { low: low - more, high: high + more }, ..self.estimate };
+        Self { estimate, ..*slower }
+    }
 }
 
 impl Ladder {
@@ -68,7 +70,8 @@ impl Ladder {
         // The remaining error, relative to the difference, is largest at the slowest rate.
         let slowest = bias(slowest);
         let safety = (combine(upper, slowest) / combine(difference, slowest)).abs();
-        Self { upper, difference, safety, least_ratio: (slowest[0] - slowest[1]) / (slowest[1] - slowest[2]) }
+        let tail = slowest[2] / (slowest[1] - slowest[2]);
+        Self { upper, difference, safety, tail, least_ratio: (slowest[0] - slowest[1]) / (slowest[1] - slowest[2]) }
     }
 
     /// `spread` gives the half-width of a weighted sum of the three gaps.
@@ -89,10 +92,11 @@ impl Ladder {
                 skewness: gaps.iter().fold(0.0, |most, gap| gap.skewness.max(most)),
             },
             bias_allowance: self.safety * combine(self.difference, values).abs(),
+            one_sided_allowance: self.tail * (second_step.abs() + 0.25 * spread([0.0, 1.0, -1.0])),
             noise: spread(outer),
             too_slow,
-            is_surely_faster: (first_step - self.least_ratio * second_step) * first_step.signum()
-                > spread([1.0, -1.0 - self.least_ratio, self.least_ratio]),
+            haste: around([1.0, -1.0 - self.least_ratio, self.least_ratio].map(|weight| first_step.signum() * weight)),
+            slower_part: around(self.difference.map(|weight| -first_step.signum() * weight)),
         }
     }
 }
@@ -100,6 +104,7 @@ impl Ladder {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::limit::ASSUMED_SLOWEST;
 
     fn gaps(values: [f64; 3]) -> [Estimate; 3] {
         values.map(|value| Estimate { value, ..Estimate::NONE })

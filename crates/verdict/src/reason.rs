@@ -21,6 +21,10 @@ pub enum Reason {
     SlowConvergence,
     /// This verdict was reached at one height of the ladder and not repeated at another.
     Unrepeated(Verdict),
+    /// A refutation has yet to survive this many trials, which may show a rare event.
+    Unscrutinised(u64),
+    /// A step is too small beside its ends to be told from round-off.
+    Faint,
     /// Trials gave no finite value.
     FailedTrials {
         /// How many.
@@ -59,6 +63,9 @@ impl fmt::Display for Reason {
                 "no number of trials would settle it: it lies on the edge of what is accepted, or is far too noisy"
                     .into()
             }
+            Reason::HeavyTail(skewness) if !skewness.is_finite() => {
+                "the values are too large or too small for their moments to be computed; rescale the quantity".into()
+            }
             Reason::HeavyTail(skewness) => format!(
                 "heavy tail: the mean's skewness is {}, above the 0.1 that an interval needs; more trials help only if \
                  the variance is finite, and a `quantile` check needs none",
@@ -82,6 +89,13 @@ impl fmt::Display for Reason {
             }
             Reason::Unrepeated(verdict) => {
                 format!("{verdict} on one ladder of sizes, but that must repeat on a larger one; raise the `budget`")
+            }
+            Reason::Unscrutinised(trials) => format!(
+                "refuted so far, but a rare event could undo that, so it must survive {} trials; raise the `budget`",
+                count(*trials)
+            ),
+            Reason::Faint => {
+                "the step is under 1e-11 of the values, so it may be round-off; subtract what they share".into()
             }
             Reason::FailedTrials { count, first, .. } => {
                 format!(

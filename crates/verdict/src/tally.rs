@@ -24,7 +24,9 @@ impl Agreement {
         let discrepancy = if excess > 0.0 { excess / size } else { 0.0 };
         // Relative error means nothing beside an exact zero, or where few digits were printed.
         let is_coarse = left == 0.0 || right == 0.0 || allowed > 1e-6;
-        let has_no_scale = self.slack == 0.0 && excess < if is_coarse { 1e-3 } else { 1e-14 };
+        // What is left when large numbers cancel has only a few bits.
+        let is_remnant = right == 0.0 && left.fract() != 0.0 && left.to_bits().trailing_zeros() >= 40;
+        let has_no_scale = self.slack == 0.0 && (is_remnant || excess < if is_coarse { 1e-3 } else { 1e-14 });
         // Cancellation in either side's own arithmetic, which no solver reports, may cost this much.
         let may_be_cancellation = discrepancy < (1e4 * allowed).min(1e-3);
         if allowed > 1e-4 || discrepancy > allowed && (has_no_scale || may_be_cancellation) {

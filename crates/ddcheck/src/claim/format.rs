@@ -199,7 +199,7 @@ pub(super) struct Data {
     /// Data that need no `file`.
     pub dataset: Option<Dataset>,
     /// A CSV or .npy file, relative to the claim.
-    pub file: Option<String>,
+    pub file: Option<At<String>>,
     /// The file's column of labels.
     pub target: Option<String>,
     /// Its columns that are no inputs.
@@ -209,7 +209,7 @@ pub(super) struct Data {
     /// What becomes of its rows that lack a value; "refuse" by default.
     pub incomplete_rows: Option<IncompleteRows>,
     /// The folder of the images' IDX files, relative to the claim.
-    pub folder: Option<String>,
+    pub folder: Option<At<String>>,
     /// Averages the images over squares of this many pixels a side; 1 by default.
     pub pool: Option<std::num::NonZeroU16>,
 }
@@ -259,6 +259,7 @@ pub(super) struct Simulate {
     pub program: Option<At<String>>,
     pub file: Option<At<String>>,
     pub by: Option<At<Vec<At<String>>>>,
+    pub ties: Option<At<bool>>,
     pub models: Vec<(&'static Family, At<String>, Table<Term>)>,
     pub unknown: Option<At<String>>,
 }
@@ -282,6 +283,7 @@ impl<'de> Deserialize<'de> for Simulate {
                         ("program", _) => simulate.program = map.next_value()?,
                         ("file", _) => simulate.file = map.next_value()?,
                         ("by", _) => simulate.by = map.next_value()?,
+                        ("ties", _) => simulate.ties = map.next_value()?,
                         _ => {
                             map.next_value::<serde::de::IgnoredAny>()?;
                             simulate.unknown.get_or_insert(key);
@@ -306,6 +308,7 @@ impl JsonSchema for Simulate {
             "program": { "type": "string", "description": "One trial. The scalars that it assigns are its quantities." },
             "file": { "type": "string", "description": "A CSV file with one row per trial, relative to the claim." },
             "by": { "type": "array", "items": { "type": "string" }, "description": "The file's columns that name the point." },
+            "ties": { "type": "boolean", "description": "Equal rows of the file are chance, and not copies." },
         });
         for family in FAMILIES {
             let keys: serde_json::Map<_, _> = (family.keys.iter())

@@ -1,6 +1,7 @@
 //! A claim, as read from a file or built in Rust.
 
 mod assertion;
+mod builder;
 mod format;
 mod mutants;
 mod parse;
@@ -10,14 +11,16 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use ddcheck_lang::{Expression, Span, Syntax, Use, suggestion};
+use ddcheck_lang::{Expression, Span, Syntax, Use};
 use ddcheck_model::Family;
 use ddcheck_sim::{Engine, Generator};
 use ddcheck_verdict::{Rate, Verdict};
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use indexmap::IndexMap;
 
-use crate::data::{Data, Origin};
+use crate::data::Data;
 use crate::error::{Fault, Sources};
+use crate::limits::MAX_FILE_BYTES;
 use crate::{Error, Point};
 pub(crate) use assertion::{Assertion, Shape, Summit};
 pub(crate) use parse::{claim as parse_at, inline_includes};
@@ -25,7 +28,6 @@ pub(crate) use reader::unknown;
 
 const DEFAULT_TOLERANCE: f64 = 0.005;
 const DEFAULT_BUDGET: f64 = 240.0;
-const MAX_FILE_BYTES: u64 = 1 << 20;
 
 /// An expression with its text.
 #[derive(Debug, Clone)]
@@ -112,6 +114,7 @@ pub(crate) enum Trials {
         path: PathBuf,
         span: Span,
         by: Option<Vec<Term>>,
+        has_ties: bool,
     },
     Function {
         quantities: Vec<String>,
@@ -216,10 +219,17 @@ impl Claim {
         let (path, mut text) = (path.as_ref(), String::new());
         let unreadable = |cause: &dyn std::fmt::Display| Error::new(format!("cannot read {}: {cause}", path.display()));
         let file = std::fs::File::open(path).map_err(|error| unreadable(&error))?;
-        let length = file.take(MAX_FILE_BYTES + 1).read_to_string(&mut text).map_err(|error| unreadable(&error))?;
-        if length as u64 > MAX_FILE_BYTES {
+        let mut source = DecodeReaderBytesBuilder::new().build(file).take(MAX_FILE_BYTES + 1);
+        let read = source.read_to_string(&mut text);
+        if source.limit() == 0 {
             return Err(unreadable(&"a claim file may have at most 1 MiB"));
         }
+        read.map_err(|error| match error.kind() {
+            std::io::ErrorKind::InvalidData => {
+                unreadable(&"it is not UTF-8 text; choose that encoding when you save it")
+            }
+            _ => unreadable(&error),
+        })?;
         let id = path.file_name().filter(|_| path.is_absolute()).unwrap_or(path.as_os_str());
         let claim = parse::claim(&id.to_string_lossy(), &path.to_string_lossy(), &text, path.parent().unwrap_or(path))?;
         Ok(Self { locator: Some(Path::new(".").join(path).to_string_lossy().into()), ..claim })
@@ -248,95 +258,6 @@ impl Claim {
     /// Whether `name` is a parameter or is swept.
     pub fn defines(&self, name: &str) -> bool {
         self.definitions.contains_key(name)
-    }
-
-    /// Fixes a parameter.
-    pub fn param(mut self, name: &str, value: impl Into<f64>) -> Self {
-        self.definitions.insert(name.into(), Definition::Fixed(Term::number(value.into(), Span::default())));
-        self
-    }
-
-    /// Sweeps a parameter. Several form a grid.
-    pub fn sweep(mut self, name: &str, values: impl IntoIterator<Item = impl Into<f64>>) -> Self {
-        let terms = values.into_iter().map(|value| Term::number(value.into(), Span::default()));
-        self.definitions.insert(name.into(), Definition::List(terms.collect()));
-        self
-    }
-
-    /// Makes the claim one about the limit in which these parameters grow in proportion.
-    pub fn limit<'a>(mut self, grow: impl IntoIterator<Item = &'a str>) -> Self {
-        let grow = grow.into_iter().map(|name| Term::name(name, Span::default())).collect();
-        self.limit = Some(Limit { grow, rate: Rate { power: 1.0, proven: false } });
-        self
-    }
-
-    /// Sets the relative gap that counts as agreement.
-    pub fn tolerance(mut self, tolerance: f64) -> Self {
-        self.options.extend(["--tolerance".into(), tolerance.to_string()]);
-        Self { tolerance, ..self }
-    }
-
-    /// Sets the most work to spend, in nominal seconds of one core.
-    pub fn budget(mut self, seconds: f64) -> Self {
-        self.options.extend(["--budget".into(), seconds.to_string()]);
-        Self { budget: seconds, ..self }
-    }
-
-    /// Sets the fastest engine that a built-in model may use.
-    pub fn engine(mut self, engine: Engine) -> Self {
-        self.options.extend(["--engine".into(), engine.to_string()]);
-        Self { engine, ..self }
-    }
-
-    /// Names the folder of IDX files, if the claim needs images.
-    pub fn images(mut self, folder: impl AsRef<Path>) -> Self {
-        if let Some(Data { origin: Origin::Images { pool, .. }, span, .. }) = self.data {
-            self.data = Some(Data::new(Origin::Images { folder: Some(folder.as_ref().into()), pool }, span));
-            self.options.extend(["--images".into(), folder.as_ref().to_string_lossy().into()]);
-        }
-        self
-    }
-
-    /// Overrides a parameter with an expression, or with a list of them between commas.
-    pub fn set(mut self, name: &str, value: &str) -> Result<Self, Error> {
-        let assignment = format!("{name}={value}");
-        let origin = self.sources.add("--set", &assignment);
-        if !self.defines(name) {
-            let fault = Fault::new(
-                Span { start: origin, end: origin + name.len() },
-                format!("{} has no parameter `{name}`", self.id),
-            );
-            return Err(self
-                .sources
-                .render(&fault.with_help(suggestion(name, self.definitions.keys().map(String::as_str)))));
-        }
-        let mut terms =
-            reader::comma_separated(value, origin + name.len() + 1).map_err(|fault| self.sources.render(&fault))?;
-        let stays_fixed = terms.len() == 1 && matches!(self.definitions[name], Definition::Fixed(_));
-        self.definitions[name] = if stays_fixed { Definition::Fixed(terms.remove(0)) } else { Definition::List(terms) };
-        self.options.extend(["--set".into(), assignment]);
-        Ok(self)
-    }
-
-    /// Makes a closure the simulator. It runs one trial and returns each of the `quantities`.
-    ///
-    /// It must draw from the generator that it is given and from no other, or runs will not repeat.
-    pub fn simulator<const N: usize>(
-        self,
-        quantities: [&str; N],
-        trial: impl Fn(&Point, &mut Generator) -> [f64; N] + Send + Sync + 'static,
-    ) -> Self {
-        let function = Arc::new(move |point: &Point, generator: &mut Generator, values: &mut [f64]| {
-            values.copy_from_slice(&trial(point, generator))
-        });
-        Self { trials: Some(Trials::Function { quantities: quantities.map(String::from).into(), function }), ..self }
-    }
-
-    /// Makes a closure the theory's value for one name. A claim with no `compare` or `[[check]]`
-    /// compares the means of all names given this way.
-    pub fn theory(mut self, name: &str, formula: impl Fn(&Point) -> f64 + Send + Sync + 'static) -> Self {
-        self.theory.functions.insert(name.into(), Arc::new(formula));
-        self
     }
 
     /// The stated assertions, or else the default comparison; and then what is shown.

@@ -13,6 +13,7 @@ use super::reader::{Reader, unknown};
 use super::{Assertion, Claim, Definition, Limit, Spacing, Term, Theory, Trials, parse_tolerance};
 use crate::data::{DIABETES, Data, MTCARS, Origin, Selection};
 use crate::error::{Fault, Sources};
+use crate::limits::{MAX_NAMES, MAX_POINTS, MAX_RIVALS};
 use crate::{Error, catalogue};
 
 /// `name` is the file as errors show it, and `folder` is where its sample file lies.
@@ -58,6 +59,9 @@ fn fill(claim: &mut Claim, reader: &Reader, file: File, folder: &Path) -> Result
         claim.assertions.push(Assertion::read(reader, check)?);
     }
     claim.shown = file.show.iter().flatten().map(|term| reader.term(term)).collect::<Result<_, _>>()?;
+    if let Some(rival) = file.rival.get(MAX_RIVALS) {
+        return Err(reader.fault(&rival.program, format!("a claim may have {MAX_RIVALS} rivals")));
+    }
     for (number, rival) in (1..).zip(&file.rival) {
         let name = rival.name.clone().unwrap_or_else(|| format!("rival {number}"));
         claim.rivals.push((name, Theory { syntax: reader.program(&rival.program)?, ..Theory::default() }));
@@ -105,6 +109,9 @@ fn define(claim: &mut Claim, reader: &Reader, name: &At<String>, definition: Def
         let fault = reader.fault(name, format!("`{}` cannot be a name", **name));
         return Err(fault.with_help("a name has letters, digits and `_`, and starts with a letter".to_string()));
     }
+    if claim.definitions.len() == MAX_NAMES {
+        return Err(reader.fault(name, format!("a claim may have {MAX_NAMES} parameters")));
+    }
     match claim.definitions.insert(name.to_string(), definition) {
         Some(_) => Err(reader.fault(name, format!("`{}` is in both [params] and [sweep]", **name))),
         None => Ok(()),
@@ -114,6 +121,11 @@ fn define(claim: &mut Claim, reader: &Reader, name: &At<String>, definition: Def
 fn axis(reader: &Reader, axis: &At<Axis>) -> Result<Definition, Fault> {
     let steps = match &**axis {
         Axis::List(terms) if terms.is_empty() => return Err(reader.fault(axis, "a sweep needs at least one value")),
+        Axis::List(terms) if terms.len() > MAX_POINTS => {
+            return Err(
+                reader.fault(axis, format!("this list has {} points, and a sweep may have {MAX_POINTS}", terms.len()))
+            );
+        }
         Axis::List(terms) => {
             return Ok(Definition::List(terms.iter().map(|term| reader.term(term)).collect::<Result<_, _>>()?));
         }
@@ -137,10 +149,13 @@ fn data(reader: &Reader, table: &At<format::Data>, folder: &Path) -> Result<Data
         (None, Some(file), Some(target)) if !has_image_keys => {
             let [drop, missing] = [drop, missing].map(|names| names.clone().unwrap_or_default());
             let drops_incomplete_rows = *incomplete_rows == Some(IncompleteRows::Drop);
-            Origin::File(folder.join(file), Selection { target: target.clone(), drop, missing, drops_incomplete_rows })
+            Origin::File(
+                reader.path(folder, file)?,
+                Selection { target: target.clone(), drop, missing, drops_incomplete_rows },
+            )
         }
         (Some(Dataset::Images), ..) if !has_table_keys => Origin::Images {
-            folder: images.as_ref().map(|images| folder.join(images)),
+            folder: images.as_ref().map(|images| reader.path(folder, images)).transpose()?,
             pool: pool.map_or(1, |pool| pool.get().into()),
         },
         (Some(Dataset::Mtcars), ..) if !has_table_keys && !has_image_keys => Origin::Embedded(&MTCARS),
@@ -157,11 +172,15 @@ fn data(reader: &Reader, table: &At<format::Data>, folder: &Path) -> Result<Data
 
 fn trials(reader: &Reader, simulate: &At<Simulate>, folder: &Path) -> Result<Trials, Fault> {
     if let Some(key) = &simulate.unknown {
-        let known: Vec<&str> = FAMILIES.iter().map(|family| family.name).chain(["program", "file", "by"]).collect();
+        let known: Vec<&str> =
+            FAMILIES.iter().map(|family| family.name).chain(["program", "file", "by", "ties"]).collect();
         return Err(unknown("key", key, reader.span(key.range()), &known));
     }
     if let (Some(by), None) = (&simulate.by, &simulate.file) {
         return Err(reader.fault(by, "`by` names the columns of a `file`"));
+    }
+    if let (Some(ties), None) = (&simulate.ties, &simulate.file) {
+        return Err(reader.fault(ties, "`ties` is about the rows of a `file`"));
     }
     match (&simulate.models[..], &simulate.program, &simulate.file) {
         ([(family, key, table)], None, None) => model(reader, family, key, table),
@@ -170,7 +189,8 @@ fn trials(reader: &Reader, simulate: &At<Simulate>, folder: &Path) -> Result<Tri
         }
         ([], None, Some(file)) => {
             let by = simulate.by.as_ref().map(|names| names.iter().map(|name| reader.name(name)).collect());
-            Ok(Trials::File { path: folder.join(&**file), span: reader.span(file.range()), by })
+            let has_ties = simulate.ties.as_deref() == Some(&true);
+            Ok(Trials::File { path: reader.path(folder, file)?, span: reader.span(file.range()), by, has_ties })
         }
         _ => Err(reader.fault(simulate, "[simulate] takes exactly one of a built-in model, a `program` and a `file`")),
     }

@@ -1,6 +1,7 @@
 //! Turns the values of a TOML file into expressions that know their place.
 
 use std::ops::Range;
+use std::path::{Path, PathBuf};
 
 use ddcheck_lang::{Expression, Span, Syntax, suggestion};
 
@@ -40,7 +41,9 @@ impl Reader {
         let is_syntax = toml::de::DeTable::parse(&self.text).is_err();
         let help = line.split_once('=').filter(|_| is_syntax).and_then(|(key, value)| {
             let (key, value) = (key.trim(), value.split('#').next().unwrap_or_default().trim());
-            if !key.is_ascii() && !key.starts_with(['"', '\'']) {
+            if let Some(pasted) = line.chars().find(|character| "\u{a0}“”‘’".contains(*character)) {
+                Some(format!("TOML needs plain spaces and straight quotes, but this line has {pasted:?}"))
+            } else if !key.is_ascii() && !key.starts_with(['"', '\'']) {
                 Some(format!("TOML wants such a name in quotes: \"{key}\" = {value}"))
             } else {
                 (!value.is_empty() && !value.starts_with(['"', '\'', '[', '{']) && !message.contains("duplicate"))
@@ -87,6 +90,17 @@ impl Reader {
     /// A string that is a name, whatever its spelling.
     pub fn name(&self, name: &At<String>) -> Term {
         Term::name(name, self.span(name.range()))
+    }
+
+    /// A path, which is relative to the claim's `folder`.
+    pub fn path(&self, folder: &Path, path: &At<String>) -> Result<PathBuf, Fault> {
+        if path.contains(char::is_control) {
+            let help = "write `/` between folders, or put the path in single quotes".to_string();
+            return Err(self
+                .fault(path, "in double quotes, TOML reads `\\` as the start of an escape")
+                .with_help(help));
+        }
+        Ok(folder.join(&**path))
     }
 
     /// A positive number, which may be written as an expression without names.

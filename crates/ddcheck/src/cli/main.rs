@@ -13,6 +13,8 @@ mod simulate;
 mod slurm;
 mod verify;
 
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -21,6 +23,12 @@ use ddcheck::{Error, Record, Verdict, catalogue};
 
 use arguments::Command;
 use output::{print, report_error};
+
+/// The system's allocator hands each large matrix back, and the next trial pays for fresh pages.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+const MAX_RECORD_BYTES: u64 = 1 << 29;
 
 /// The exit statuses.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -79,8 +87,12 @@ fn completions(shell: clap_complete::Shell) -> Vec<u8> {
 
 fn read_record(path: &Path) -> Result<Record, Error> {
     let unreadable = |cause: &dyn std::fmt::Display| Error::new(format!("cannot read {}: {cause}", path.display()));
-    Record::from_json(&std::fs::read_to_string(path).map_err(|error| unreadable(&error))?)
-        .map_err(|error| unreadable(&error))
+    let mut source = File::open(path).map_err(|error| unreadable(&error))?.take(MAX_RECORD_BYTES + 1);
+    let text = std::io::read_to_string(&mut source).map_err(|error| unreadable(&error))?;
+    if source.limit() == 0 {
+        return Err(unreadable(&"a result record may have at most 512 MiB"));
+    }
+    Record::from_json(&text).map_err(|error| unreadable(&error))
 }
 
 fn diff(old: &Record, new: &Record) -> Result<Status, Error> {

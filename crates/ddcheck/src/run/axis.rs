@@ -1,9 +1,7 @@
 //! The values of a swept range.
 
 use crate::claim::Spacing;
-
-/// The most points in a sweep, or in a file of samples.
-pub(super) const MAX_POINTS: usize = 10_000;
+use crate::limits::MAX_POINTS;
 
 /// From `from` to `to`, with `third` as the step or the number of points.
 pub(super) fn range([from, to, third]: [f64; 3], spacing: Spacing) -> Result<Vec<f64>, String> {

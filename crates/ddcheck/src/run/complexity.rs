@@ -5,12 +5,12 @@
 
 use std::collections::BTreeMap;
 
-use ddcheck_lang::Span;
+use ddcheck_lang::{Span, Use};
 use ddcheck_verdict::record::{Kind, Point};
-use ddcheck_verdict::{Estimate, Evidence, Level, Stage, Statistic, Tally, judge_once};
+use ddcheck_verdict::{Estimate, Evidence, FEWEST_ROWS, Level, Stage, Statistic, Tally, judge_once};
 use serde::Serialize;
 
-use super::space::Space;
+use super::space::{Site, Space};
 use super::targets::Targets;
 use super::{Options, Run};
 use crate::claim::{Assertion, Definition, Shape, Term, Theory, Trials};
@@ -19,7 +19,6 @@ use crate::{Claim, Error};
 
 /// With three bisections below this, there are fewer sizes than the 64 looks that a level allows.
 const LARGEST_CAP: u64 = 1 << 15;
-const FEWEST_TRIALS: u64 = 30;
 
 /// What to estimate.
 #[derive(Debug, Clone)]
@@ -117,7 +116,7 @@ impl Claim {
         let faults = [
             (!(query.threshold > 0.0 && query.threshold.is_finite()), "the threshold must be positive".into()),
             (!(1..=LARGEST_CAP).contains(&query.cap), format!("the cap must be from 1 to {LARGEST_CAP}")),
-            (query.trials < FEWEST_TRIALS, format!("an interval needs at least {FEWEST_TRIALS} trials")),
+            (query.trials < FEWEST_ROWS, format!("an interval needs at least {FEWEST_ROWS} trials")),
             (matches!(self.trials, Some(Trials::File { .. })), "a file of trials cannot be run at other sizes".into()),
         ];
         if let Some((_, message)) = faults.into_iter().find(|(holds, _)| *holds) {
@@ -136,13 +135,30 @@ impl Claim {
         };
         let space = Space::new(&claim, options.seed, &[])?;
         query.along.iter().try_for_each(|along| space.require_parameter(&name(along)))?;
+        // A swept name that only sets the samples would give the same search at each of its values.
+        let read = match &claim.trials {
+            Some(Trials::Model { settings, .. }) => {
+                let kept = settings.iter().filter(|(key, _)| query.along.is_some() || **key != "samples");
+                kept.flat_map(|(_, term)| term.uses()).collect()
+            }
+            _ => space.visible.iter().map(|name| Use { name: name.clone(), rounded: false }).collect(),
+        };
+        let read = space.reach(read, None);
+        let matters = |name: &String| query.along.as_ref() != Some(name) && read.iter().any(|used| used.name == *name);
+        let is_distinct =
+            |site: &Site| space.axes.iter().zip(&site.choice).all(|((name, _), choice)| *choice == 0 || matters(name));
         let estimate = |site| {
             let stated = space.stated(&site)?;
-            let point = space.axes.iter().map(|(name, _)| (name.clone(), stated.number(name))).collect();
+            let point = space
+                .axes
+                .iter()
+                .filter(|(name, _)| matters(name))
+                .map(|(name, _)| (name.clone(), stated.number(name)))
+                .collect();
             let claim =
                 space.parameters.iter().fold(claim.clone(), |claim, name| claim.param(name, stated.number(name)));
             Search { claim, query, options, gaps: BTreeMap::new() }.run(point)
         };
-        space.grid()?.into_iter().map(estimate).collect()
+        space.grid().into_iter().filter(is_distinct).map(estimate).collect()
     }
 }

@@ -32,6 +32,18 @@ pub struct Forecast {
     pub bytes_per_thread: f64,
 }
 
+impl Forecast {
+    /// Each rival runs the trials again, with a budget of its own.
+    fn followed_by(self, rival: Self) -> Self {
+        Self {
+            core_seconds: self.core_seconds + rival.core_seconds,
+            is_lower_bound: self.is_lower_bound || rival.is_lower_bound,
+            budget_needed: self.budget_needed.into_iter().chain(rival.budget_needed).reduce(f64::max),
+            ..self
+        }
+    }
+}
+
 impl Run<'_> {
     /// The height at which an open check stands, the trials that it has there, and those that it needs.
     fn prospect(&self, item: usize, outcome: &Outcome) -> (u8, u64, u64) {
@@ -40,6 +52,7 @@ impl Run<'_> {
             Some(Reason::Noise(needed)) => {
                 (top.stage.height, top.trials, (needed as u64).min(MOST_TRIALS).next_power_of_two())
             }
+            Some(Reason::Unscrutinised(needed)) => (top.stage.height, top.trials, needed),
             Some(Reason::FiniteSize | Reason::SlowConvergence | Reason::Unrepeated(_)) => {
                 (top.stage.height + 1, 0, top.trials)
             }
@@ -101,8 +114,11 @@ impl Run<'_> {
 }
 
 impl Claim {
-    /// Runs a pilot of a few seconds, which touches no store, and extrapolates from it.
+    /// Runs a pilot of a few seconds for each theory, which touches no store, and extrapolates from it.
     pub fn forecast(&self, options: &Options) -> Result<Forecast, Error> {
-        Run::new(self, &options.apart()).and_then(|run| run.forecast()).map_err(|fault| self.sources.render(&fault))
+        let of_theory = |claim: Claim| Run::new(&claim, &options.apart()).and_then(|run| run.forecast());
+        let forecasts = self.with_each_theory().map(of_theory).collect::<Result<Vec<_>, _>>();
+        let total = forecasts.map_err(|fault| self.sources.render(&fault))?.into_iter().reduce(Forecast::followed_by);
+        Ok(total.expect("a claim has a theory of its own"))
     }
 }

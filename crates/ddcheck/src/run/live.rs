@@ -209,6 +209,10 @@ impl<'a> Collector for Probes<'a> {
         self.0.iter().map(|probe| probe.tally.histograms()).sum()
     }
 
+    fn summaries(&self) -> usize {
+        self.0.len()
+    }
+
     fn start(&self) -> Self::Block {
         self.0.clone()
     }

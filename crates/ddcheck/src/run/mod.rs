@@ -3,8 +3,8 @@
 mod axis;
 mod complexity;
 mod curves;
-mod file_rows;
-mod file_survey;
+mod file;
+mod first_look;
 mod forecast;
 mod formula;
 mod identity;
@@ -14,7 +14,6 @@ mod quantity;
 mod raw;
 mod reasons;
 mod record;
-mod repeats;
 mod setting;
 mod setup;
 mod shard;
@@ -30,18 +29,16 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use ddcheck_sim::{Fidelity, Monitor};
+use ddcheck_sim::Monitor;
 use ddcheck_store::Store;
 use ddcheck_verdict::record::{ClaimRecord, RivalRecord};
-use ddcheck_verdict::{
-    Check, Evidence, FEWEST_TRIALS, FIRST_TRIALS, Level, Outcome, Reason, Sizes, Stage, Statistic, judge, judge_once,
-};
+use ddcheck_verdict::{Check, Evidence, Level, Outcome, Reason, Stage, judge, judge_once};
 
 use crate::claim::{Theory, check_tolerance};
 use crate::error::Fault;
 use crate::{Claim, Error, Point};
 pub use complexity::{Complexity, ComplexityQuery};
-use file_survey::Survey;
+use file::Survey;
 pub use forecast::Forecast;
 pub(crate) use formula::constant;
 use live::{Live, Simulations};
@@ -50,13 +47,6 @@ pub use shard::{Cluster, Order, Round, Shard};
 use simulator::Simulator;
 use space::Space;
 use targets::Targets;
-
-/// Where rare outliers are possible, the first look gets this much work, in nominal nanoseconds…
-const FIRST_LOOK_WORK: f64 = 1e9;
-/// …but no more trials than this.
-const LARGEST_FIRST_LOOK: u64 = 16_384;
-/// The cost of a closure is known only from a clock, which must not choose its trials.
-const FIRST_LOOK_OF_CLOSURES: u64 = 2048;
 
 /// What a run needs beside its claim.
 #[derive(Debug, Default)]
@@ -109,7 +99,7 @@ impl<'c> Run<'c> {
             Simulator::new(&space, survey.as_ref().map_or_else(Vec::new, |survey| survey.quantities.clone()))?;
         let (grid, swept) = match &survey {
             Some(survey) => survey.grid(&space)?,
-            None => (space.grid()?, space.axes.iter().map(|(name, _)| name.clone()).collect()),
+            None => (space.grid(), space.axes.iter().map(|(name, _)| name.clone()).collect()),
         };
         let plan = Plan::new(&space, &simulator, grid, swept)?;
         let (evidence, points, predictions, theory_work, simulations) = Default::default();
@@ -150,37 +140,6 @@ impl<'c> Run<'c> {
         for (value, check) in values.collect::<Result<Vec<f64>, Fault>>()?.into_iter().zip(&mut self.plan.checks) {
             if value.is_infinite() {
                 check.obstacle.get_or_insert(Reason::InfiniteTheory);
-            }
-        }
-        Ok(())
-    }
-
-    /// An event that no trial has shown yet can make a true mean look false. Where the tail is not
-    /// known, the first look is therefore as large as is cheap. A chance or a quantile needs no such
-    /// care, and starts smaller where trials are dear.
-    fn size_first_looks(&mut self) -> Result<(), Fault> {
-        let all = self.all_items();
-        let first_cost = self.cost(&all, Stage::default())?;
-        if first_cost.is_infinite() {
-            let fault = Fault::new(Default::default(), "these sizes are past the limit of the engine");
-            return Err(
-                fault.with_help("a matrix may have 2^27 entries, and a structured engine 2^24 rows".to_string())
-            );
-        }
-        let trials = match self.simulator {
-            Simulator::Function { .. } => FIRST_LOOK_OF_CLOSURES,
-            _ => 1 << ((FIRST_LOOK_WORK / first_cost) as u64).clamp(FEWEST_TRIALS, LARGEST_FIRST_LOOK).ilog2(),
-        };
-        for item in all.into_iter().filter(|_| self.space.claim.first_trials.is_none()) {
-            let is_averaged = self.fidelity(&self.plan.statements[self.plan.items[item].statement]) == Fidelity::Mean;
-            let check = &mut self.plan.checks[item];
-            // A ladder's lowest rung has 64 times the trials already.
-            match (check.statistic, check.sizes) {
-                (Statistic::Mean, Sizes::Fixed(_)) if !is_averaged => check.first_trials = trials.max(FIRST_TRIALS),
-                (Statistic::Share | Statistic::Quantile(_), Sizes::Fixed(_)) => {
-                    check.first_trials = trials.min(FIRST_TRIALS)
-                }
-                _ => {}
             }
         }
         Ok(())

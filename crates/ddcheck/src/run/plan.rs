@@ -13,6 +13,7 @@ use super::statement::Statement;
 use crate::Point;
 use crate::claim::{Shape, Summit, Term};
 use crate::error::Fault;
+use crate::limits::MAX_CHECKS;
 
 /// What one check reads.
 pub(super) struct Item {
@@ -129,6 +130,12 @@ impl Planner<'_> {
     }
 
     fn add(&mut self, (index, statement): (usize, &Statement), sites: Vec<Site>, steps: usize) -> Result<(), Fault> {
+        if self.checks.len() == MAX_CHECKS {
+            return Err(statement
+                .assertion
+                .quantity
+                .fault(format!("a claim may have {MAX_CHECKS} checks, over all its points")));
+        }
         let claim = self.space.claim;
         let mut check = statement.check(claim, claim.tolerance, steps);
         let tail_index = self.sizer.tail_index(&sites, &self.tailed(statement))?;

@@ -1,6 +1,5 @@
 //! The values of single trials, as CSV.
 
-use ddcheck_lang::Context;
 use ddcheck_sim::{Collector, Fidelity, Flow, Request, Rows, Wanted};
 use ddcheck_verdict::Stage;
 
@@ -73,7 +72,7 @@ impl Claim {
         let simulator = Simulator::new(&space, Vec::new())?;
         let sizer = Sizer::new(&space, &simulator);
         let point = |site| space.point(&sizer.settle(&[site], None)?[0], Some(Stage::default()));
-        let points: Vec<Point> = space.grid()?.into_iter().map(point).collect::<Result<_, _>>()?;
+        let points: Vec<Point> = space.grid().into_iter().map(point).collect::<Result<_, _>>()?;
         let names = simulator
             .quantities(&space, points.first().ok_or_else(|| Fault::new(Default::default(), "the sweep is empty"))?)?;
 
@@ -88,7 +87,7 @@ impl Claim {
         let simulation = simulator.simulation(&points.iter().map(Some).collect::<Vec<_>>(), request)?;
         let wanted = Wanted::uniform(points.len(), simulation.available());
         let cost = simulation.cost(&wanted);
-        if cost > Context::default().work_limit * points.len() as f64 * 10.0 {
+        if cost > ddcheck_lang::MAX_WORK * points.len() as f64 * 10.0 {
             return Err(Fault::new(Default::default(), "these sizes are past the limit of the engine"));
         }
         options.monitor.expect(cost * trials as f64);

@@ -43,9 +43,9 @@ impl Run<'_> {
         // Points may end on different rungs, so a limit is shown at the sizes that they share.
         let stated = targets.target(index, None).ok().filter(|target| target.value.is_finite() || top.is_none());
         let (theory, scale) = match (stated.and_then(|target| Some((target.value, target.scale?))), top) {
-            (Some(stated), _) => stated,
-            (None, Some(top)) => (top.target, top.scale),
-            (None, None) => (targets.target(index, Some(Stage::default()))?.value, 1.0),
+            (Some(stated), _) if claim.limit.is_some() || top.is_none() => stated,
+            (_, Some(top)) => (top.target, top.scale),
+            (_, None) => (targets.target(index, Some(Stage::default()))?.value, 1.0),
         };
         let (estimate, from_gap) = (outcome.gap.mapped(theory, scale), |gap: f64| theory + gap * scale);
         let compares = statement.kind.compares_with_theory();

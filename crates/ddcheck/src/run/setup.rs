@@ -56,7 +56,14 @@ impl Setup {
     }
 
     /// Runs the program within `work_limit`, and notes in `rounded` whether it rounded anything.
-    pub fn extend(&self, point: &mut Point, stream: Stream, work_limit: f64, rounded: &mut bool) -> Result<(), Fault> {
+    /// Returns the entries of its results.
+    pub fn extend(
+        &self,
+        point: &mut Point,
+        stream: Stream,
+        work_limit: f64,
+        rounded: &mut bool,
+    ) -> Result<usize, Fault> {
         point.0.extend(self.data.iter().cloned());
         let inputs: Vec<_> = self.inputs.iter().map(|name| point.0.get(name).cloned()).collect();
         let mut latest = self.latest.borrow_mut();
@@ -70,10 +77,9 @@ impl Setup {
             let values = assigned.map(|(name, slot)| (name.into(), frame.get(slot).clone())).collect();
             latest.push(Outcome { stream, inputs, values, rounded: context.rounded });
         }
-        for outcome in latest.iter().filter(|outcome| outcome.stream == stream) {
-            *rounded |= outcome.rounded;
-            point.0.extend(outcome.values.iter().cloned());
-        }
-        Ok(())
+        let outcome = latest.iter().find(|outcome| outcome.stream == stream).expect("it was just made");
+        *rounded |= outcome.rounded;
+        point.0.extend(outcome.values.iter().cloned());
+        Ok(outcome.values.iter().map(|(_, value)| value.entries().len()).sum())
     }
 }

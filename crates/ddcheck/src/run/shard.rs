@@ -149,7 +149,7 @@ impl Run<'_> {
             let is_stored = self.all_parts(&round.demands, shard, |simulation, wanted, stage, trials| {
                 Ok(simulation.is_stored((stream(self.options.seed, false, stage), trials), wanted))
             });
-            is_stored.map_err(|fault| claim.sources.render(&fault))
+            is_stored.map_err(Error::new)
         };
         let order = |arguments| Order { round: &round, arguments, is_done: &is_done };
         let delegated = store.refresh().map_err(Error::new).and_then(|()| match claim.invocation() {
@@ -157,7 +157,7 @@ impl Run<'_> {
             Some(arguments) => cluster.run(&order(arguments), self.options),
             None => Err(Error::new("only a claim file or a built-in claim can run on a cluster")),
         });
-        delegated.map_err(|error| Fault::new(Default::default(), error.to_string().trim_start_matches("error: ")))
+        delegated.map_err(Error::into_fault)
     }
 }
 

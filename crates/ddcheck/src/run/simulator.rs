@@ -12,6 +12,7 @@ use super::setting::Assignment;
 use super::space::Space;
 use crate::claim::{SimulatorFn, Trials};
 use crate::error::Fault;
+use crate::limits::check_kept;
 use crate::{Point, language};
 
 pub(super) enum Simulator<'c> {
@@ -108,15 +109,17 @@ impl<'c> Simulator<'c> {
     }
 
     /// Builds the model, or runs the program once, to see whether the sizes suit it.
-    pub fn probe(&self, point: &Point, work_limit: f64, rounded: &mut bool) -> Result<(), Fault> {
-        let mut generator = Stream::new(0).generator();
+    pub fn probe(&self, space: &Space, point: &Point, work_limit: f64, rounded: &mut bool) -> Result<(), Fault> {
+        let (mut generator, work_limit) = (Stream::new(0).generator(), work_limit.min(space.context().work_limit));
         let mut context = Context { host: Some(&mut generator), work_limit, ..Context::default() };
         let result = match self {
             Simulator::Program { script, .. } => match script.run(point, &mut context) {
                 Err(fault) if fault.kind() != ErrorKind::Numerical => Err(fault),
                 _ => Ok(()),
             },
-            _ => self.model(point, &mut context).map(drop),
+            _ => self.model(point, &mut context).and_then(|model| {
+                check_kept("the spectrum", model.map_or(0, |model| model.entries()), space.points.get())
+            }),
         };
         *rounded |= context.rounded;
         result

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use ddcheck_lang::{Context, ErrorKind, Use, is_whole};
+use ddcheck_lang::{Context, ErrorKind, MAX_WORK, Use, is_whole};
 use ddcheck_sim::{Fidelity, Request, Wanted};
 use ddcheck_verdict::Stage;
 
@@ -39,6 +39,9 @@ pub(super) struct Sizer<'a> {
     pub simulated: BTreeSet<Use>,
     /// Those that it reads through rounding while the theory reads them as they are.
     suspects: Vec<String>,
+    /// A name that grows and is rounded on its way to the simulation, unseen by the theory. The
+    /// error that this leaves jumps from size to size, so no ladder can remove it.
+    rounded_unseen: Option<String>,
     /// Whether rounding inside a program is that of a size, rather than of data.
     programs_round_sizes: bool,
 }
@@ -63,8 +66,13 @@ impl<'a> Sizer<'a> {
                 && !space.claim.grows(&used.name)
                 && simulated.contains(&Use { rounded: true, ..used.clone() })
         };
-        let suspects = space.reach(predicted, None).into_iter().filter(is_suspect).map(|used| used.name).collect();
-        Self { space, simulator, direct, simulated, suspects, programs_round_sizes: !rounds_data }
+        let predicted = space.reach(predicted, None);
+        let is_rounded_size = |used: &&Use| used.rounded && space.claim.grows(&used.name);
+        let is_unseen =
+            !predicted.iter().any(|used| is_rounded_size(&used)) && !matches!(simulator, Simulator::File(_));
+        let rounded_unseen = simulated.iter().find(is_rounded_size).filter(|_| is_unseen).map(|used| used.name.clone());
+        let suspects = predicted.into_iter().filter(is_suspect).map(|used| used.name).collect();
+        Self { space, simulator, direct, simulated, suspects, rounded_unseen, programs_round_sizes: !rounds_data }
     }
 
     /// Refuses a `grow` that cannot be what was meant.
@@ -96,11 +104,11 @@ impl<'a> Sizer<'a> {
         let is_plain_size = |name: &String| {
             is_whole(stated.number(name)) && self.simulated.contains(&Use { name: name.clone(), rounded: false })
         };
-        self.suspects.iter().find(|name| !is_plain_size(name))
+        self.suspects.iter().find(|name| !is_plain_size(name)).or(self.rounded_unseen.as_ref())
     }
 
     fn fit(&self, site: &Site, stage: Stage) -> Result<Fit, Fault> {
-        let mut context = Context::default();
+        let mut context = self.space.context();
         let parameters = self.space.parameters_at(site, Some(stage), &mut context)?;
         let matters = self.simulated.iter().any(|used| used.rounded);
         if let (Simulator::Function { .. }, Some(limit)) = (self.simulator, &self.space.claim.limit)
@@ -110,10 +118,12 @@ impl<'a> Sizer<'a> {
                 self.space.locate(name.fault(format!("`{}` must be a whole number", name.text)), &parameters),
             ));
         }
-        for work_limit in [GLIMPSE, context.work_limit] {
+        for work_limit in [GLIMPSE, MAX_WORK] {
             let (mut point, mut rounded) = (parameters.clone(), false);
             let result = self.space.set_up(&mut point, Some(stage), work_limit, &mut rounded).and_then(|()| {
-                self.simulator.probe(&point, work_limit, &mut rounded).map_err(|fault| self.space.locate(fault, &point))
+                self.simulator
+                    .probe(self.space, &point, work_limit, &mut rounded)
+                    .map_err(|fault| self.space.locate(fault, &point))
             });
             let rounded = matters && (context.rounded || rounded && self.programs_round_sizes);
             match result {
@@ -127,9 +137,17 @@ impl<'a> Sizer<'a> {
         Ok(Fit::Whole)
     }
 
+    /// Sizes that are not in proportion, such as √n, can be whole at first and not once doubled.
+    fn ladder_fit(&self, site: &Site, rung: u8) -> Result<Fit, Fault> {
+        match self.fit(site, Stage { height: 0, rung })? {
+            Fit::Whole if self.rounded_unseen.is_some() => self.fit(site, Stage { height: 1, rung }),
+            fit => Ok(fit),
+        }
+    }
+
     /// The site if its sizes are whole, or else the nearest one within the leeway.
     fn make_whole(&self, site: &Site, leeway: Option<&Leeway>) -> Result<Option<Site>, Fault> {
-        if matches!(self.fit(site, Stage::default())?, Fit::Whole) {
+        if matches!(self.ladder_fit(site, 0)?, Fit::Whole) {
             return Ok(Some(site.clone()));
         }
         let Some(&Leeway { along, room }) = leeway else { return Ok(None) };
@@ -195,7 +213,7 @@ impl<'a> Sizer<'a> {
         self.space.parameters_at(&unscaled, None, &mut rounding)?;
         let mut fit = if rounding.rounded && culprit.is_some() { Fit::Rounded } else { Fit::Whole };
         for rung in 0..site.ladder.len().max(1) as u8 {
-            match self.fit(&site, Stage { height: 0, rung })? {
+            match self.ladder_fit(&site, rung)? {
                 Fit::Whole => {}
                 misfit => fit = misfit,
             }
@@ -212,9 +230,12 @@ impl<'a> Sizer<'a> {
                 Err(fault.with_help(format!("choose values that make it whole, or {realised}")))
             }
             (Fit::Rounded, Some(name), _) => {
-                let message = format!(
-                    "the simulation sees `{name}` only through a rounded size, but the theory uses it as it is"
-                );
+                let message = match self.space.claim.grows(name) {
+                    true => format!("a size is rounded as `{name}` grows, and the theory does not see the result"),
+                    false => format!(
+                        "the simulation sees `{name}` only through a rounded size, but the theory uses it as it is"
+                    ),
+                };
                 let span = self.space.claim.definitions.get(name).map(|definition| definition.terms()[0].span());
                 let fault = Fault::new(span.unwrap_or_default(), message);
                 Err(self

@@ -80,7 +80,7 @@ impl Search<'_> {
             else {
                 return Verdict::Refuted;
             };
-            let accept = Interval::around(target.value, self.tolerance * target.scale.unwrap_or(1.0));
+            let accept = Interval::around(target.value, self.tolerance * target.scale.unwrap_or(1.0).max(target.floor));
             outcome.gap.mapped(top.target, top.scale).interval.verdict(accept)
         }))
     }
@@ -89,6 +89,7 @@ impl Search<'_> {
         self.tries = self.tries.checked_sub(1)?;
         let loosened = |&item: &usize| Check {
             accept: Interval::around(0.0, self.tolerance),
+            refuting_trials: 0,
             ..self.run.plan.checks[item].clone()
         };
         let checks: Vec<Check> = self.items.iter().map(loosened).collect();
@@ -235,8 +236,12 @@ impl Run<'_> {
         let run = Run::new(&larger, &options).ok()?;
         let ends = [-claim.tolerance.copysign(gap), 0.5 * gap];
         let accept = Interval { low: ends[0].min(ends[1]), high: ends[0].max(ends[1]) };
-        let check =
-            Check { accept, sizes: Sizes::Fixed(Stage { height: 0, rung: 1 }), ..run.plan.checks.get(item)?.clone() };
+        let check = Check {
+            accept,
+            refuting_trials: 0,
+            sizes: Sizes::Fixed(Stage { height: 0, rung: 1 }),
+            ..run.plan.checks.get(item)?.clone()
+        };
         let outcomes = run.judge(&[item], &[check], Targets::new(&run, None), budget).ok()?;
         all_confirmed(&outcomes).then(|| {
             let (before, after) = (percent(gap), percent(outcomes[0].gap.value));

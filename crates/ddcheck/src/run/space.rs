@@ -1,17 +1,18 @@
 //! The parameters of a claim: their order, their grid, and their values at any size.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::collections::BTreeSet;
 
-use ddcheck_lang::{Context, Syntax, Use, Value, is_whole, symbol};
+use ddcheck_lang::{Context, ErrorKind, MAX_WORK, Syntax, Use, Value, is_whole, symbol};
 use ddcheck_sim::Stream;
 use ddcheck_verdict::{Stage, significant};
 
-use super::axis::{self, MAX_POINTS};
+use super::axis;
 use super::formula::{Formula, Script};
 use super::setup::Setup;
 use crate::claim::{Definition, Term, unknown};
 use crate::error::Fault;
+use crate::limits::{MAX_POINTS, MAX_SWEEP_WORK, check_kept, work_share};
 use crate::{Claim, Point, language};
 
 /// Values that take the place of definitions.
@@ -59,7 +60,11 @@ pub(super) struct Space<'c> {
     pub parameters: Vec<String>,
     /// The parameters, and the names of the data and the setup.
     pub visible: Vec<String>,
+    /// How many points share the limits on work and memory.
+    pub points: Cell<usize>,
     setup: Setup,
+    /// At most this many points have a run of the setup to themselves.
+    setup_runs: usize,
     /// Found on first use, since `simulate` needs no theory.
     theory_names: OnceCell<Result<Vec<String>, Fault>>,
 }
@@ -99,7 +104,7 @@ impl<'c> Space<'c> {
             claim.definitions.keys().filter(is_swept).map(|name| (name.clone(), 0)).collect();
         let mut sources: Vec<_> = columns.iter().map(|name| (name.clone(), Source::Column)).collect();
         // The ends of a range may use what no sweep affects.
-        let mut constants = Point::default();
+        let (mut constants, mut points) = (Point::default(), 1);
         let compile = |term: &Term| Formula::new(Syntax::default(), term, &parameters);
         for (name, definition) in evaluation_order(claim, columns)? {
             let terms = match definition {
@@ -133,14 +138,38 @@ impl<'c> Space<'c> {
                 }
             };
             let position = axes.iter().position(|(swept, _)| swept == name).expect("it is not fixed");
-            axes[position].1 = terms.len();
+            (axes[position].1, points) = (terms.len(), points * terms.len());
+            if points > MAX_POINTS {
+                let message = format!("with `{name}` the sweep has {points} points, and may have {MAX_POINTS}");
+                return Err(Fault::new(definition.terms()[0].span(), message));
+            }
             sources.push((name.clone(), Source::Swept(position, terms.iter().map(compile).collect::<Result<_, _>>()?)));
         }
         let setup = Setup::new(claim, &parameters)?;
         let visible = [parameters.clone(), setup.names()].concat();
-        let space = Self { claim, seed, sources, axes, parameters, visible, setup, theory_names: OnceCell::new() };
+        let (points, theory_names) = (points.into(), OnceCell::new());
+        let mut space =
+            Self { claim, seed, sources, axes, parameters, visible, points, setup, setup_runs: 1, theory_names };
+        space.setup_runs = space.count_setup_runs(columns);
         claim.limit.iter().flat_map(|limit| &limit.grow).try_for_each(|name| space.require_parameter(name))?;
         Ok(space)
+    }
+
+    /// Neighbouring points share a run while the names that the setup reads stay the same.
+    fn count_setup_runs(&self, columns: &[String]) -> usize {
+        let read = self.reach(self.setup.names().into_iter().map(|name| Use { name, rounded: false }).collect(), None);
+        let is_read = |name: &String| read.iter().any(|used| used.name == *name);
+        let last = self.axes.iter().rposition(|(name, _)| is_read(name)).map_or(0, |axis| axis + 1);
+        if columns.iter().any(is_read) {
+            usize::MAX
+        } else {
+            self.axes[..last].iter().map(|(_, length)| length).product()
+        }
+    }
+
+    /// For what is evaluated at every point.
+    pub fn context(&self) -> Context<'static> {
+        Context { work_limit: work_share(self.points.get()), ..Context::default() }
     }
 
     pub fn require_parameter(&self, name: &Term) -> Result<(), Fault> {
@@ -153,14 +182,7 @@ impl<'c> Space<'c> {
     }
 
     /// Every combination of swept values; the last name varies fastest.
-    pub fn grid(&self) -> Result<Vec<Site>, Fault> {
-        let count: f64 = self.axes.iter().map(|(_, length)| *length as f64).product();
-        if count > MAX_POINTS as f64 {
-            return Err(Fault::new(
-                Default::default(),
-                format!("the sweep has {count} points, and may have {MAX_POINTS}"),
-            ));
-        }
+    pub fn grid(&self) -> Vec<Site> {
         let extend = |choices: Vec<Vec<usize>>, (_, length): &(String, usize)| {
             choices
                 .iter()
@@ -168,7 +190,7 @@ impl<'c> Space<'c> {
                 .collect()
         };
         let choices = self.axes.iter().fold(vec![Vec::new()], extend);
-        Ok(choices.into_iter().map(|choice| Site { choice, factor: 1.0, ..Site::default() }).collect())
+        choices.into_iter().map(|choice| Site { choice, factor: 1.0, ..Site::default() }).collect()
     }
 
     fn evaluate(&self, choice: &[usize], pins: &[(String, f64)], context: &mut Context) -> Result<Point, Fault> {
@@ -195,11 +217,8 @@ impl<'c> Space<'c> {
             return self.evaluate(&site.choice, &[&pins[..], &site.pins].concat(), context);
         }
         let Some(limit) = &self.claim.limit else { return self.evaluate(&site.choice, &site.pins, context) };
-        let stated = self.evaluate(
-            &site.choice,
-            &site.pins,
-            &mut Context { skip_rounding: !site.rounds, ..Context::default() },
-        )?;
+        let stated =
+            self.evaluate(&site.choice, &site.pins, &mut Context { skip_rounding: !site.rounds, ..self.context() })?;
         let Some(stage) = stage else { return Ok(stated) };
         let grown =
             limit.grow.iter().map(|name| (name.text.clone(), stated.number(&name.text) * site.factor * stage.factor()));
@@ -207,7 +226,7 @@ impl<'c> Space<'c> {
     }
 
     pub fn stated(&self, site: &Site) -> Result<Point, Fault> {
-        self.parameters_at(site, None, &mut Context::default())
+        self.parameters_at(site, None, &mut self.context())
     }
 
     /// Runs the setup within `work_limit`, and notes in `rounded` whether it rounded anything.
@@ -219,14 +238,15 @@ impl<'c> Space<'c> {
         rounded: &mut bool,
     ) -> Result<(), Fault> {
         let stream = stream(self.seed, true, stage.unwrap_or_default());
-        self.setup.extend(point, stream, work_limit, rounded).map_err(|fault| self.locate(fault, point))
+        let runs = self.setup_runs.min(self.points.get());
+        let entries = self.setup.extend(point, stream, work_limit.min(work_share(runs)), rounded);
+        check_kept("[setup]", entries.map_err(|fault| self.locate(fault, point))?, runs)
     }
 
     /// The parameters and the setup's names.
     pub fn point(&self, site: &Site, stage: Option<Stage>) -> Result<Point, Fault> {
-        let mut context = Context::default();
-        let mut point = self.parameters_at(site, stage, &mut context)?;
-        self.set_up(&mut point, stage, context.work_limit, &mut false)?;
+        let mut point = self.parameters_at(site, stage, &mut self.context())?;
+        self.set_up(&mut point, stage, MAX_WORK, &mut false)?;
         Ok(point)
     }
 
@@ -237,6 +257,11 @@ impl<'c> Space<'c> {
             Some(format!("{} = {}", symbol(name), significant(point.0.get(name).and_then(Value::as_scalar)?, 7)))
         };
         let values: Vec<String> = self.sources.iter().filter(varies).filter_map(value).collect();
+        let is_shared =
+            fault.kind() == ErrorKind::TooLarge && self.context().work_limit < MAX_WORK && fault.help().is_none();
+        let shared =
+            format!("the {} points also share a limit of {} s of work", self.points.get(), MAX_SWEEP_WORK / 1e9);
+        let fault = if is_shared { fault.with_help(shared) } else { fault };
         if values.is_empty() { fault } else { fault.with_suffix(&format!(" (at {})", values.join(", "))) }
     }
 
@@ -273,9 +298,9 @@ impl<'c> Space<'c> {
     /// Evaluates at the stated sizes, and runs the setup only if that is needed.
     pub fn stated_value(&self, formula: &Formula, site: &Site) -> Result<f64, Fault> {
         let stated = self.stated(site)?;
-        match formula.number(&stated, &mut Context::default()) {
+        match formula.number(&stated, &mut self.context()) {
             Err(_) if self.visible.len() > self.parameters.len() => {
-                formula.number(&self.point(site, None)?, &mut Context::default())
+                formula.number(&self.point(site, None)?, &mut self.context())
             }
             value => value,
         }

@@ -115,7 +115,7 @@ impl Statement {
         let first_trials = claim.first_trials.unwrap_or(FIRST_TRIALS).max(fewest).next_power_of_two();
         // The tolerance also sets the resolution of a median, which for a reading is three digits.
         let tolerance = if self.kind == Kind::Shown { 0.005 } else { tolerance };
-        Check { statistic, accept, tolerance, sizes, first_trials, sides, obstacle: None }
+        Check { statistic, accept, tolerance, sizes, first_trials, refuting_trials: 0, sides, obstacle: None }
     }
 
     /// Adds a trial in which the quantity took these values at the places `at`.

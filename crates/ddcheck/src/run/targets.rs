@@ -14,13 +14,16 @@ use crate::Point;
 use crate::claim::Shape;
 use crate::error::Fault;
 
-/// No gap is measured against less than this share of the sweep's median prediction.
+/// Where noise swamps a small prediction, its gap is measured against this share of the sweep's median.
 const FLOOR: f64 = 0.01;
+/// Against less than this share of that floor, a gap may be a solver's round-off.
+const SOLVED: f64 = 1e-6;
 
 pub(super) struct Targets<'a> {
     run: &'a Run<'a>,
     slip: Option<&'a Slip>,
-    floors: BTreeMap<(usize, Option<Stage>), f64>,
+    /// Each statement's floor, and the prediction up to which it is zero.
+    floors: BTreeMap<(usize, Option<Stage>), (f64, f64)>,
 }
 
 impl Run<'_> {
@@ -33,11 +36,11 @@ impl Run<'_> {
         let has_one_size = self.space.claim.limit.is_none() && self.survey.is_none();
         let stage = stage.or(has_one_size.then(Stage::default));
         let evaluate_all = || {
-            let points = self.points(stage);
+            let (points, work_limit) = (self.points(stage), self.space.context().work_limit);
             let task = |item: usize| Some((self.formula_of(item)?, &points[self.plan.items[item].cells[0]]));
             let tasks: Vec<_> = self.all_items().into_iter().map(task).collect();
             let evaluate = |task: &Option<(&Formula, &Result<Point, Fault>)>| {
-                let mut context = Context::default();
+                let mut context = Context { work_limit, ..Context::default() };
                 let value = task.map_or(Ok(0.0), |(formula, point)| {
                     formula.number(point.as_ref().map_err(Fault::clone)?, &mut context)
                 });
@@ -72,7 +75,7 @@ impl<'a> Targets<'a> {
         slip.apply(point, &plain, &|changed| formula.number(changed, &mut Context::default()))
     }
 
-    fn floor(&mut self, statement: usize, stage: Option<Stage>) -> f64 {
+    fn floor(&mut self, statement: usize, stage: Option<Stage>) -> (f64, f64) {
         if let Some(floor) = self.floors.get(&(statement, stage)) {
             return *floor;
         }
@@ -90,7 +93,7 @@ impl<'a> Targets<'a> {
         };
         let nonzero = &sizes[sizes.partition_point(|size| *size <= round_off)..];
         let floor = FLOOR * median(if median(&sizes) > round_off { &sizes } else { nonzero });
-        *self.floors.entry((statement, stage)).or_insert(floor)
+        *self.floors.entry((statement, stage)).or_insert((floor, round_off))
     }
 
     /// At a stage, or with `None` at the stated sizes.
@@ -100,24 +103,27 @@ impl<'a> Targets<'a> {
         let (value, displacement) = (self.prediction(item, stage)?, statement.assertion.displacement);
         Ok(match (&statement.assertion.shape, statement.kind) {
             (Shape::Compare { value: term, .. }, _) => {
-                let floor = self.floor(index, stage).max(claim.absolute_tolerance.unwrap_or(0.0) / claim.tolerance);
-                if floor == 0.0 && value.is_finite() {
+                let (floor, round_off) = self.floor(index, stage);
+                let stated = claim.absolute_tolerance.unwrap_or(0.0) / claim.tolerance;
+                if floor.max(stated) == 0.0 && value.is_finite() {
                     let fault = term.fault(format!(
-                        "`{}` is zero at every point, so a relative tolerance has no meaning",
+                        "`{}` is zero, or under 1e-15, at every point, so a relative tolerance has no meaning",
                         term.text
                     ));
                     return Err(fault.with_help(
-                        "add `absolute_tolerance = 1e-6`, or what suits, above the first table".to_string(),
+                        "add `absolute_tolerance = 1e-6`, or what suits, above the first table; or rescale the quantity".to_string(),
                     ));
                 }
-                let scale = value.abs().max(floor);
-                let shift = if displacement == 0.0 { 0.0 } else { displacement * claim.tolerance * scale };
-                Target { value: value + shift, scale: Some(scale) }
+                // Finite-size bias does not shrink with the prediction, so a limit always has the floor.
+                let is_floored = value.abs() <= round_off || claim.limit.is_some();
+                let scale = value.abs().max(stated).max(if is_floored { floor } else { SOLVED * floor });
+                let shift = if displacement == 0.0 { 0.0 } else { displacement * claim.tolerance * scale.max(floor) };
+                Target { value: value + shift, scale: Some(scale), floor }
             }
-            (Shape::Exponent { within, .. }, _) => Target { value: value + displacement * within, scale: Some(1.0) },
-            (_, Kind::Pole) => Target { value: 0.5, scale: Some(1.0) },
-            (_, Kind::Always | Kind::Shown) => Target { value: 0.0, scale: Some(1.0) },
-            _ => Target { value: 0.0, scale: None },
+            (Shape::Exponent { within, .. }, _) => Target::absolute(value + displacement * within),
+            (_, Kind::Pole) => Target::absolute(0.5),
+            (_, Kind::Always | Kind::Shown) => Target::absolute(0.0),
+            _ => Target { value: 0.0, scale: None, floor: 0.0 },
         })
     }
 }

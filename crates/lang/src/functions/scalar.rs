@@ -6,6 +6,10 @@ use statrs::function::{beta, gamma};
 
 use crate::{Builtin, Call, Error, Value, is_whole};
 
+const LARGEST_PARAMETER: f64 = 1e7;
+/// statrs cuts the beta function's continued fraction at 140 terms, too few if both parameters are larger.
+const LARGEST_OF_BOTH: f64 = 5e4;
+
 pub(super) const FUNCTIONS: &[Builtin] = &[
     Builtin::elementwise("sqrt(x)", "Square root", f64::sqrt),
     Builtin::elementwise("exp(x)", "Exponential", f64::exp),
@@ -48,12 +52,13 @@ pub(super) const FUNCTIONS: &[Builtin] = &[
         "beta_cdf(x, a, b)",
         "Distribution function of Beta(a, b): the regularized incomplete beta function",
         |call| {
-            let (a, b) = (call.positive(1)?, call.positive(2)?);
+            let a = parameter(call, 1, LARGEST_PARAMETER)?;
+            let b = parameter(call, 2, if a > LARGEST_OF_BOTH { LARGEST_OF_BOTH } else { LARGEST_PARAMETER })?;
             distribution(call, |x| beta::checked_beta_reg(a, b, x.clamp(0.0, 1.0)).unwrap_or(f64::NAN))
         },
     ),
     Builtin::new("chi2_cdf(x, df)", "Distribution function of χ² with df degrees of freedom", |call| {
-        let shape = call.positive(1)? / 2.0;
+        let shape = parameter(call, 1, LARGEST_PARAMETER)? / 2.0;
         distribution(call, |x| match x {
             ..=0.0 => 0.0,
             f64::INFINITY => 1.0,
@@ -70,6 +75,15 @@ pub(super) fn normal_density(x: f64) -> f64 {
 
 fn onto_unit_range(x: f64) -> f64 {
     if x.abs() < 1.0 + 1e-12 { x.clamp(-1.0, 1.0) } else { x }
+}
+
+fn parameter(call: &Call, index: usize, largest: f64) -> Result<f64, Error> {
+    let value = call.positive(index)?;
+    if value <= largest {
+        Ok(value)
+    } else {
+        Err(call.mismatch(index, &format!("at most {largest:e}, for the result to keep eight digits")))
+    }
 }
 
 fn distribution(call: &mut Call, cdf: impl Fn(f64) -> f64) -> Result<Value, Error> {

@@ -1,10 +1,12 @@
 //! A ridgeless sweep over the number of features, on one design.
 //!
 //! Below the pole the Cholesky factor of the widest design contains those of all narrower ones.
-//! Above it, columns join the inverse Gram matrix by Woodbury updates.
+//! Above it, columns join the inverse Gram matrix by Woodbury updates. A sweep that passes the pole
+//! closely factors only the square design, whose transpose is the design below the pole.
 
 use ddcheck_linalg::{
-    Cholesky, Error, Matrix, View, add_gram, apply, dot, gram, product_into, sum_of_squares, symmetric_product,
+    Cholesky, Error, Matrix, View, add_gram, apply, dot, gram, lower_gram, product_into, sum_of_squares,
+    symmetric_product,
 };
 use ddcheck_model::Linear;
 
@@ -16,16 +18,15 @@ use crate::{Fidelity, Rows, Stream, Wanted};
 
 /// Past this estimate of the Gram matrix's condition number, a point is solved by SVD.
 const GRAM_LIMIT: f64 = 1e9;
-/// Updates keep the absolute error of the first inverse, so one that has shrunk this much is redone.
-const SHRINKAGE_LIMIT: f64 = 1e3;
-/// The columns in one update, at moderate sizes.
-const BLOCK: usize = 64;
+/// The columns in one update are a multiple of this, which fills the tiles of the product kernel.
+const BLOCK: usize = 48;
 
 /// Cells with the same number of samples, each side sorted by features.
 pub(super) struct Sweep {
     samples: usize,
     tall: Cells,
     wide: Cells,
+    shares_square: bool,
     fidelity: Fidelity,
 }
 
@@ -33,8 +34,10 @@ impl Sweep {
     pub fn new(mut cells: Cells, fidelity: Fidelity) -> Self {
         cells.sort_by_key(|(_, model)| model.features);
         let samples = cells[0].1.samples;
-        let (tall, wide) = cells.into_iter().partition(|(_, model)| model.features <= samples);
-        Self { samples, tall, wide, fidelity }
+        let (tall, wide): (Cells, Cells) = cells.into_iter().partition(|(_, model)| model.features <= samples);
+        let shares_square = is_near(samples, samples - width(&tall))
+            && wide.first().is_some_and(|(_, model)| is_near(samples, model.features - samples));
+        Self { samples, tall, wide, shares_square, fidelity }
     }
 
     /// The cells to compute. Those on the way are included, so that no bit depends on `wanted`.
@@ -46,6 +49,11 @@ impl Sweep {
 
 fn width(cells: &[(usize, Linear)]) -> usize {
     cells.last().map_or(0, |(_, model)| model.features)
+}
+
+/// Whether updates cross this many columns more cheaply than a new factorisation.
+fn is_near(samples: usize, columns: usize) -> bool {
+    2 * columns <= samples
 }
 
 impl Batch for Sweep {
@@ -61,37 +69,52 @@ impl Batch for Sweep {
 
     fn trial(&self, stream: Stream, wanted: &Wanted, scratch: &mut Scratch, rows: &mut Rows) -> Result<(), Failure> {
         let [tall, wide] = self.needed(wanted);
+        let first_width = if self.shares_square { self.samples } else { width(tall) };
         // The last block may reach past the last cell that is needed.
-        let reach = if wide.is_empty() { width(tall) } else { width(&self.wide).min(width(wide) + self.samples) };
+        let reach = if wide.is_empty() { first_width } else { width(&self.wide).min(width(wide) + self.samples) };
         let noise = draw(stream, (self.samples, reach), self.fidelity, scratch);
         let (x, noise) = (&scratch.design, noise.as_deref());
-        let fits = below_pole(x, tall, noise).into_iter().chain(above_pole(x, (&self.wide, wide.len()), noise));
-        for ((cell, model), fit) in tall.iter().chain(wide).zip(fits) {
+        let first = x.view().subcols(0, first_width);
+        let below = if self.shares_square { first.transpose() } else { first };
+        let inverse_factor = Cholesky::new(gram(below)).map(|factor| factor.inverse_factor());
+        let tall_fits = inverse_factor.as_ref().map(|inverse| below_pole(inverse, tall, noise)).unwrap_or_default();
+        for (index, (cell, model)) in tall.iter().enumerate() {
+            let fit = tall_fits.get(index).map(|fit| (*fit, fit.trace));
+            rows.set(*cell, measure(below, model, fit, noise)?);
+        }
+        let mut inverse = inverse_factor
+            .filter(|_| self.shares_square && !wide.is_empty())
+            .map(|factor| InverseGram::new(lower_gram(&factor), (x, self.samples), noise));
+        for (cell, model) in wide {
+            let features = model.features;
+            let fit = inverse.as_mut().and_then(|inverse| inverse.widen_to(features)).or_else(|| {
+                let factor = Cholesky::new(gram(x.view().subcols(0, features).transpose()));
+                inverse = factor.map(|factor| InverseGram::new(factor.inverse(), (x, features), noise));
+                inverse.as_mut()?.widen_to(features)
+            });
             rows.set(*cell, measure(x.view(), model, fit, noise)?);
         }
         Ok(())
     }
 }
 
+/// A fit, and the trace of the inverse whose round-off it carries.
+type Traced = (Ridgeless, f64);
+
 /// An upper estimate of the Gram matrix's condition number, from the trace of its inverse.
 fn condition(rows: usize, columns: usize, trace: f64) -> f64 {
     2.0 * (rows + columns) as f64 * trace
 }
 
-fn measure(x: View, model: &Linear, fit: Option<Ridgeless>, noise: Option<&[f64]>) -> Result<([f64; 6], f64), Error> {
-    match fit.map(|fit| (fit, condition(model.samples, model.features, fit.trace))) {
+fn measure(x: View, model: &Linear, fit: Option<Traced>, noise: Option<&[f64]>) -> Result<([f64; 6], f64), Error> {
+    match fit.map(|(fit, trace)| (fit, condition(model.samples, model.features, trace))) {
         Some((fit, condition)) if condition < GRAM_LIMIT => Ok((fit.fit(model).quantities(model), condition)),
         _ => Ok(Spectrum::by_svd(x.subcols(0, model.features))?.measure(model, noise)),
     }
 }
 
 /// With `XᵀX = LLᵀ`, the fitted noise is `L⁻ᵀz`, where `z` is again standard normal.
-fn below_pole(x: &Matrix, cells: &[(usize, Linear)], noise: Option<&[f64]>) -> Vec<Option<Ridgeless>> {
-    let Some(factor) = (!cells.is_empty()).then(|| Cholesky::new(gram(x.view().subcols(0, width(cells))))).flatten()
-    else {
-        return vec![None; cells.len()];
-    };
-    let inverse = factor.inverse_factor();
+fn below_pole(inverse: &Matrix, cells: &[(usize, Linear)], noise: Option<&[f64]>) -> Vec<Ridgeless> {
     let start = |(_, model): &(usize, Linear)| Ridgeless {
         noise: noise
             .map(|z| FittedNoise { squared_residual: sum_of_squares(&z[model.features..]), ..Default::default() }),
@@ -115,22 +138,26 @@ fn below_pole(x: &Matrix, cells: &[(usize, Linear)], noise: Option<&[f64]>) -> V
             }
         }
     }
-    fits.into_iter().map(Some).collect()
+    fits
 }
 
 /// `(XXᵀ)⁻¹` for the first `columns` of a design, less the outer product of `pending`.
-struct InverseGram {
+struct InverseGram<'a> {
+    design: &'a Matrix,
+    noise: Option<&'a [f64]>,
     matrix: Matrix,
     /// Subtracted only when the next block needs it.
     pending: Matrix,
     columns: usize,
-    fit: Ridgeless,
+    /// The fit at each of the latest widths.
+    fits: Vec<Ridgeless>,
+    /// Updates keep the absolute error of the first inverse.
     first_trace: f64,
 }
 
-impl InverseGram {
-    fn new(x: View, signal: &[f64], noise: Option<&[f64]>) -> Option<Self> {
-        let matrix = Cholesky::new(gram(x.transpose()))?.inverse();
+impl<'a> InverseGram<'a> {
+    fn new(matrix: Matrix, (design, columns): (&'a Matrix, usize), noise: Option<&'a [f64]>) -> Self {
+        let signal = design.column(0);
         let (dual_signal, trace) = (apply(matrix.view(), signal), matrix.diagonal().sum());
         let fitted = |noise| FittedNoise {
             energy: dot(&apply(matrix.view(), noise), noise),
@@ -138,14 +165,27 @@ impl InverseGram {
             squared_residual: 0.0,
         };
         let fit = Ridgeless { lost: (1.0 - dot(&dual_signal, signal)).max(0.0), trace, noise: noise.map(fitted) };
-        let (pending, is_conditioned) =
-            (Matrix::zeros(x.nrows(), 0), condition(x.nrows(), x.ncols(), trace) < GRAM_LIMIT);
-        is_conditioned.then_some(Self { matrix, pending, columns: x.ncols(), fit, first_trace: trace })
+        let pending = Matrix::zeros(design.rows(), 0);
+        Self { design, noise, matrix, pending, columns, fits: vec![fit], first_trace: trace }
     }
 
-    /// The fit after each further column of `x`; `None` when starting afresh is more accurate.
-    fn widen(&mut self, x: View, signal: &[f64], noise: Option<&[f64]>) -> Option<Vec<Ridgeless>> {
-        let added = x.subcols(self.columns, x.ncols() - self.columns);
+    /// `None` when starting afresh is cheaper or more accurate. The widths asked for must not fall.
+    fn widen_to(&mut self, columns: usize) -> Option<Traced> {
+        let rows = self.design.rows();
+        if !(is_near(rows, columns.saturating_sub(self.columns))
+            && condition(rows, columns, self.first_trace) < GRAM_LIMIT)
+        {
+            return None;
+        }
+        while self.columns < columns {
+            // A long block runs faster, but costs its square.
+            self.widen((BLOCK * rows.div_ceil(400)).min(rows).min(self.design.columns() - self.columns))?;
+        }
+        Some((self.fits[self.fits.len() - 1 - (self.columns - columns)], self.first_trace))
+    }
+
+    fn widen(&mut self, count: usize) -> Option<()> {
+        let (added, signal) = (self.design.view().subcols(self.columns, count), self.design.column(0));
         if self.pending.columns() > 0 {
             add_gram(&mut self.matrix, self.pending.view().transpose(), -1.0);
         }
@@ -154,58 +194,18 @@ impl InverseGram {
         capacitance.add_to_diagonal(1.0);
         Cholesky::new(capacitance)?.whiten_rows(&mut self.pending);
         // The leading columns of that factor are the update for the leading added columns.
+        let mut fit = self.fits[self.fits.len() - 1];
         let after = |column: usize| {
-            let (update, fit) = (self.pending.column(column), &mut self.fit);
+            let update = self.pending.column(column);
             let along_signal = dot(update, signal);
             (fit.trace, fit.lost) = (fit.trace - sum_of_squares(update), fit.lost + along_signal * along_signal);
-            if let (Some(fitted), Some(along_noise)) = (&mut fit.noise, noise.map(|noise| dot(update, noise))) {
+            if let (Some(fitted), Some(along_noise)) = (&mut fit.noise, self.noise.map(|noise| dot(update, noise))) {
                 fitted.energy -= along_noise * along_noise;
                 fitted.along_signal -= along_noise * along_signal;
             }
-            *fit
+            fit
         };
-        let fits = (0..added.ncols()).map(after).collect();
-        self.columns = x.ncols();
-        (self.fit.trace * SHRINKAGE_LIMIT > self.first_trace).then_some(fits)
+        (self.fits, self.columns) = ((0..count).map(after).collect(), self.columns + count);
+        Some(())
     }
-}
-
-/// How many of these cells one update from `columns` reaches. A long block runs faster, but costs
-/// its square.
-fn block_length(samples: usize, columns: usize, cells: &[(usize, Linear)]) -> usize {
-    let reach = (samples / 16).max(BLOCK.min(samples));
-    let first = usize::from(2 * (cells[0].1.features - columns) <= samples);
-    cells.partition_point(|(_, model)| model.features <= columns + reach).max(first)
-}
-
-/// The fits of the first `needed` cells, and maybe of more.
-fn above_pole(
-    x: &Matrix,
-    (cells, needed): (&[(usize, Linear)], usize),
-    noise: Option<&[f64]>,
-) -> Vec<Option<Ridgeless>> {
-    let (mut state, mut fits): (Option<InverseGram>, _) = (None, Vec::new());
-    while fits.len() < needed {
-        let (rest, leading) = (&cells[fits.len()..], |columns| x.view().subcols(0, columns));
-        let widened = state.as_mut().and_then(|inverse| {
-            let (start, before) = (inverse.columns, inverse.fit);
-            let block = Some(&rest[..block_length(x.rows(), start, rest)]).filter(|block| !block.is_empty())?;
-            let after = if width(block) > start {
-                inverse.widen(leading(width(block)), x.column(0), noise)?
-            } else {
-                Vec::new()
-            };
-            Some(block.iter().map(move |(_, model)| {
-                Some((model.features - start).checked_sub(1).map_or(before, |column| after[column]))
-            }))
-        });
-        match widened {
-            Some(block) => fits.extend(block),
-            None => {
-                state = InverseGram::new(leading(rest[0].1.features), x.column(0), noise);
-                fits.push(state.as_ref().map(|inverse| inverse.fit));
-            }
-        }
-    }
-    fits
 }

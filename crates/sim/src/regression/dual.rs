@@ -1,11 +1,13 @@
 //! A fit written in the samples: the prediction is k(x, X)·α, and its matrices are n × n.
 
-use ddcheck_linalg::{Cholesky, Error, Matrix, dot, gram, product, symmetric_eigen, symmetric_product};
+use ddcheck_linalg::{
+    Cholesky, Error, Matrix, Resolvent, Traces, dot, gram, product, symmetric_eigen, symmetric_product,
+};
 use ddcheck_model::Group;
 
 use super::inputs::Sample;
 use super::modes::Modes;
-use super::{GRAM_LIMIT, Response};
+use super::{GRAM_LIMIT, Response, one_by_one};
 
 /// Up to this many groups, each gets a Gram matrix and the others are sums of those.
 const FEW_GROUPS: usize = 8;
@@ -32,6 +34,9 @@ pub(super) struct Dual {
     /// The error of an entry of `test`, where no other form can take over from this one.
     pub blur: f64,
 }
+
+/// For the clean labels: the change in risk, α·f(X) and ‖α‖².
+type Clean = [f64; 3];
 
 fn column_products(left: &Matrix, right: &Matrix) -> Vec<f64> {
     (0..left.columns()).map(|column| dot(left.column(column), right.column(column))).collect()
@@ -65,21 +70,32 @@ impl Dual {
         Self { kernel, test, labels, energy: sample.design.energy(), blur: 0.0 }
     }
 
-    /// `None` if the kernel is too ill-conditioned for this route.
-    pub fn respond(&self, penalty: f64) -> Option<Response> {
+    /// The response at each penalty; `None` where this route is inaccurate, or the eigenvectors are cheaper.
+    pub fn respond(&self, penalties: &[f64]) -> Vec<Option<Response>> {
+        match self.labels {
+            Labels::Proportional(ratio) if penalties.len() > 2 => {
+                let traces = Resolvent::new(self.kernel.clone(), self.test.clone()).traces(penalties);
+                let respond = |(traces, &penalty): (Traces, _)| {
+                    let clean = self.proportional(ratio, penalty, traces.plain, traces.weighted);
+                    (traces.condition < GRAM_LIMIT)
+                        .then(|| self.response(penalty, clean, traces.plain, traces.weighted[1]))
+                };
+                traces.into_iter().zip(penalties).map(respond).collect()
+            }
+            _ => one_by_one(penalties, |penalty| self.respond_by_inverse(penalty)),
+        }
+    }
+
+    fn respond_by_inverse(&self, penalty: f64) -> Option<Response> {
         let mut kernel = self.kernel.clone();
         kernel.add_to_diagonal(penalty);
         let inverse = Cholesky::if_conditioned(kernel, GRAM_LIMIT)?.0.inverse();
-        let (square, samples, trace) = (gram(inverse.view()), inverse.rows() as f64, inverse.diagonal().sum::<f64>());
-        let (overfit, square_trace) = (square.inner(&self.test), square.diagonal().sum::<f64>());
-        // For the clean labels: the change in risk, α·f(X) and ‖α‖².
-        let [change, fitted, dual_norm] = match &self.labels {
-            Labels::Proportional(ratio) => [
-                -inverse.inner(&self.test) - penalty * overfit,
-                samples - penalty * trace,
-                trace - penalty * square_trace,
-            ]
-            .map(|term| ratio * term),
+        let square = gram(inverse.view());
+        let (overfit, traces) = (square.inner(&self.test), [&inverse, &square].map(|power| power.diagonal().sum()));
+        let clean = match &self.labels {
+            Labels::Proportional(ratio) => {
+                self.proportional(*ratio, penalty, traces, [inverse.inner(&self.test), overfit])
+            }
             Labels::Factors([labels, overlaps]) => {
                 let duals = product(inverse.view(), labels.view());
                 let change = duals.inner(&product(self.test.view(), duals.view())) - 2.0 * duals.inner(overlaps);
@@ -90,13 +106,25 @@ impl Dual {
                 [spread.inner(labels) - 2.0 * inverse.inner(cross), inverse.inner(labels), square.inner(labels)]
             }
         };
-        Some(Response {
+        Some(self.response(penalty, clean, traces, overfit))
+    }
+
+    /// From the traces of the inverse kernel and of its square, `plain` and against the test moments.
+    fn proportional(&self, ratio: f64, penalty: f64, plain: [f64; 2], tested: [f64; 2]) -> Clean {
+        let samples = self.kernel.rows() as f64;
+        [-tested[0] - penalty * tested[1], samples - penalty * plain[0], plain[0] - penalty * plain[1]]
+            .map(|term| ratio * term)
+    }
+
+    fn response(&self, penalty: f64, clean: Clean, [trace, square_trace]: [f64; 2], overfit: f64) -> Response {
+        let ([change, fitted, dual_norm], samples) = (clean, self.kernel.rows() as f64);
+        Response {
             risk: [self.energy + change, overfit],
             // The residuals are the penalty times the dual coefficients.
             train_error: [dual_norm, square_trace].map(|norm| penalty * penalty * norm / samples),
             squared_norm: [fitted - penalty * dual_norm, trace - penalty * square_trace],
             gcv: [dual_norm, square_trace].map(|norm| samples * norm / (trace * trace)),
-        })
+        }
     }
 
     pub fn modes(&self) -> Result<Modes, Error> {

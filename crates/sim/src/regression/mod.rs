@@ -27,6 +27,9 @@ use zonal::Expansion;
 /// The test moments of a Gram matrix with a larger condition number lose too many digits.
 const GRAM_LIMIT: f64 = 1e6;
 
+/// Up to this many ridges, an inverse for each is cheaper than the eigenvectors.
+const FEW_RIDGES: usize = 5;
+
 /// The series of a design's activation or kernel, made on first use.
 type Series = Arc<OnceLock<Expansion>>;
 
@@ -53,6 +56,11 @@ impl Response {
             (noise_variance * self.risk[1], [self.train_error, self.squared_norm, self.gcv].map(total));
         [bias + variance, bias, variance, bias + variance + noise_variance, train_error, squared_norm, gcv]
     }
+}
+
+/// A response for each penalty, unless there are too many for that to pay.
+fn one_by_one(penalties: &[f64], respond: impl Fn(f64) -> Option<Response>) -> Vec<Option<Response>> {
+    penalties.iter().map(|&penalty| (penalties.len() <= FEW_RIDGES).then(|| respond(penalty)).flatten()).collect()
 }
 
 pub(crate) fn add_batches(simulation: &mut Simulation, cells: Vec<(usize, Regression)>, request: Request) {

@@ -10,7 +10,7 @@ use super::examples::{Examples, Target};
 use super::inputs::Sample;
 use super::modes::Modes;
 use super::widening::Widening;
-use super::{GRAM_LIMIT, Response, Series, design_cost, isotropic};
+use super::{FEW_RIDGES, GRAM_LIMIT, Response, Series, design_cost, isotropic, one_by_one};
 use crate::batch::{Batch, Failure, Scratch, sets};
 use crate::cost::{Cost, chain_cost, dense_cost};
 use crate::{Rows, Stream, Wanted};
@@ -19,26 +19,28 @@ use crate::{Rows, Stream, Wanted};
 const RISKS: u64 = 0b1111;
 /// Below this share of the target's energy, a bias in the dual form may have under four digits.
 const SMALL_BIAS: f64 = 1e-6;
-/// Up to this many ridges, an inverse for each is cheaper than the eigenvectors.
-const FEW_RIDGES: usize = 5;
 
 /// Cells with one design.
 struct Stop {
     cells: Vec<(usize, Regression)>,
-    /// The distinct ridges if each gets an inverse of its own, and else none.
-    ridges: Vec<f64>,
+    /// The distinct penalties in ascending order, or none if only the eigenvectors serve.
+    penalties: Vec<f64>,
+}
+
+fn penalty(model: &Regression) -> f64 {
+    model.ridge * model.design.samples as f64
 }
 
 impl Stop {
     fn new(cells: Vec<(usize, Regression)>, has_inverse_route: bool) -> Self {
-        let mut ridges: Vec<f64> = cells.iter().map(|(_, model)| model.ridge).collect();
-        ridges.sort_by(f64::total_cmp);
-        ridges.dedup();
+        let mut penalties: Vec<f64> = cells.iter().map(|(_, model)| penalty(model)).collect();
+        penalties.sort_by(f64::total_cmp);
+        penalties.dedup();
         let is_minimised = cells.iter().all(|(_, model)| model.estimator == Estimator::Minimiser);
-        if !(has_inverse_route && is_minimised && ridges.len() <= FEW_RIDGES) {
-            ridges.clear();
+        if !(has_inverse_route && is_minimised) {
+            penalties.clear();
         }
-        Self { cells, ridges }
+        Self { cells, penalties }
     }
 
     fn design(&self) -> &Design {
@@ -53,17 +55,17 @@ impl Stop {
     fn measure(
         &self,
         (wanted, rows): (&Wanted, &mut Rows),
-        respond: impl Fn(f64) -> Option<Response>,
+        respond: impl FnOnce(&[f64]) -> Vec<Option<Response>>,
         modes: impl FnOnce() -> Result<Modes, Error>,
     ) -> Result<(), Failure> {
         let mut left: Vec<_> = self.cells.iter().filter(|(cell, _)| wanted.includes(*cell)).collect();
-        for &ridge in &self.ridges {
-            let is_needed = left.iter().any(|(_, model)| model.ridge == ridge);
-            if let Some(response) = is_needed.then(|| respond(ridge * self.design().samples as f64)).flatten() {
-                for (cell, model) in left.extract_if(.., |(_, model)| model.ridge == ridge) {
-                    rows.set(*cell, (response.quantities(model), GRAM_LIMIT));
-                }
-            }
+        if !left.is_empty() {
+            let responses = respond(&self.penalties);
+            left.retain(|(cell, model)| {
+                let place = self.penalties.partition_point(|&lower| lower < penalty(model));
+                let response = responses.get(place).copied().flatten();
+                response.map(|response| rows.set(*cell, (response.quantities(model), GRAM_LIMIT))).is_none()
+            });
         }
         if left.is_empty() {
             return Ok(());
@@ -101,7 +103,7 @@ impl Stop {
             modes if modes.has_full_rank() && modes.condition() < GRAM_LIMIT => Ok(modes),
             _ => examples().modes(self.design()),
         };
-        self.measure(out, |penalty| dual.respond(penalty), modes)
+        self.measure(out, |penalties| dual.respond(penalties), modes)
     }
 }
 
@@ -150,9 +152,9 @@ impl Batch for Path {
         if self.is_isotropic() {
             return chain_cost(rows, 10.0 * rows as f64 + 25.0 * self.stops[0].cells.len() as f64) + 500.0;
         }
-        let fits = |stop: &Stop| match (rows.min(stop.design().map.width().unwrap_or(columns)), stop.ridges.len()) {
-            (short, 0) => dense_cost(short, short, 22.0) + (stop.cells.len() * short * (40 + short / 4)) as f64,
-            (short, ridges) => dense_cost(short, short, 4.0) * ridges as f64,
+        let fits = |stop: &Stop| match (rows.min(stop.design().map.width().unwrap_or(columns)), stop.penalties.len()) {
+            (short, ridges @ 1..=FEW_RIDGES) => dense_cost(short, short, 4.0) * ridges as f64,
+            (short, _) => dense_cost(short, short, 22.0) + (stop.cells.len() * short * (40 + short / 4)) as f64,
         };
         drawing
             + dense_cost(rows, columns, 2.0)
@@ -162,7 +164,11 @@ impl Batch for Path {
     fn trial(&self, stream: Stream, wanted: &Wanted, scratch: &mut Scratch, rows: &mut Rows) -> Result<(), Failure> {
         let (design, only) = (self.widest(), &self.stops[0]);
         if self.is_isotropic() {
-            return only.measure((wanted, rows), |_| None, || isotropic::modes(design, stream, &mut scratch.pairs));
+            return only.measure(
+                (wanted, rows),
+                |_| Vec::new(),
+                || isotropic::modes(design, stream, &mut scratch.pairs),
+            );
         }
         let sample = Sample::draw(design, stream, self.is_structured);
         let examples = || Examples::new(&sample, &self.series, Target::Averaged);
@@ -172,11 +178,12 @@ impl Batch for Path {
                 only.refine_small_biases((wanted, rows), &sample)
             }
             FeatureMap::Identity => {
-                only.measure((wanted, rows), |penalty| sample.respond_if_tall(penalty), || examples().modes(design))
+                let respond = |penalties: &[f64]| one_by_one(penalties, |penalty| sample.respond_if_tall(penalty));
+                only.measure((wanted, rows), respond, || examples().modes(design))
             }
             FeatureMap::Kernel(_) => {
                 let dual = examples().into_kernel_dual();
-                only.measure((wanted, rows), |penalty| dual.respond(penalty), || dual.modes())
+                only.measure((wanted, rows), |penalties| dual.respond(penalties), || dual.modes())
             }
             FeatureMap::Projection(_) | FeatureMap::Activation(..) => {
                 let widest = examples();
@@ -186,7 +193,8 @@ impl Batch for Path {
                     let width = stop.design().map.width().unwrap_or(0);
                     let narrowed = LazyCell::new(|| widest.narrowed(width));
                     if width < design.samples {
-                        stop.measure((wanted, rows), |penalty| narrowed.respond(penalty), || narrowed.modes(design))?;
+                        let respond = |penalties: &[f64]| one_by_one(penalties, |penalty| narrowed.respond(penalty));
+                        stop.measure((wanted, rows), respond, || narrowed.modes(design))?;
                         continue;
                     }
                     let widening = widening.get_or_insert_with(|| Widening::new(&widest));

@@ -112,16 +112,22 @@ fn the_aliasing_sweep_repeats_the_literal_norms() {
     }
 }
 
-/// The same design too, so the variance, which does not involve β, must agree to round-off.
+/// The same design too, so the variance, which does not involve β, must agree to round-off. A sweep
+/// through the pole transposes the design below it, so that side is compared in a sweep of its own.
 #[test]
 fn the_dense_sweep_keeps_its_digits_through_the_pole() {
-    let models: Vec<_> = (1..=120).map(|d| model("linear", &format!("samples=40 features={d}"))).collect();
-    let values = |engine| {
-        let simulation = Simulation::of_models(&models, 6, Request { engine, fidelity: Fidelity::Mean, quantities: 4 });
-        run(&simulation, &Wanted::uniform(120, 4), 120, 1, 0..100).concat()
-    };
-    for (slow, fast) in values(Engine::Literal).iter().zip(values(Engine::Dense)) {
-        assert!((fast[2] / slow[2] - 1.0).abs() < 1e-7, "{fast:?} against {slow:?}");
+    for (samples, widths, first) in [(40, 1..=40, 1), (40, 1..=120, 40), (40, 41..=120, 41), (60, 59..=400, 60)] {
+        let models: Vec<_> =
+            widths.clone().map(|d| model("linear", &format!("samples={samples} features={d}"))).collect();
+        let values = |engine| {
+            let simulation =
+                Simulation::of_models(&models, 6, Request { engine, fidelity: Fidelity::Mean, quantities: 4 });
+            run(&simulation, &Wanted::uniform(models.len(), 4), models.len(), 1, 0..100).concat()
+        };
+        let pairs = values(Engine::Literal).into_iter().zip(values(Engine::Dense)).zip(widths.cycle());
+        for ((slow, fast), d) in pairs.filter(|(_, d)| *d >= first) {
+            assert!((fast[2] / slow[2] - 1.0).abs() < 1e-7, "d = {d}: {fast:?} against {slow:?}");
+        }
     }
 }
 

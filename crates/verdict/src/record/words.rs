@@ -12,7 +12,7 @@ impl Kind {
     }
 
     /// Whether the gap is a share of something, rather than a plain difference.
-    pub fn has_relative_gap(self) -> bool {
+    fn has_relative_gap(self) -> bool {
         !matches!(self, Kind::Pole | Kind::Exponent)
     }
 }
@@ -83,12 +83,12 @@ impl ClaimRecord {
         match self.kind(check) {
             Kind::Always => check.verdict == Verdict::Confirmed,
             Kind::Equals if check.theory == 0.0 => value.abs() < 1e-3 * check.accept_high,
-            _ => check.theory == 0.0 && value.abs() < 1e-10 * check.scale,
+            _ => check.theory == 0.0 && value.abs() < 1e-13 * check.scale,
         }
     }
 
     /// A check's gap, with its sign.
-    pub fn gap_text(&self, check: &CheckRecord) -> String {
+    fn gap_text(&self, check: &CheckRecord) -> String {
         let gap = check.gap();
         let sign = if gap > 0.0 { "+" } else { "" };
         match self.kind(check) {

@@ -36,6 +36,7 @@ pub fn check(sizes: Sizes) -> Check {
         tolerance: TOLERANCE,
         sizes,
         first_trials: FIRST_TRIALS,
+        refuting_trials: 0,
         sides: None,
         obstacle: None,
     }
@@ -108,7 +109,7 @@ impl Sampler for Run<'_> {
 
     fn target(&mut self, check: usize, _: Stage) -> Result<Target, Infallible> {
         let value = self.bed.formulas[check] / (1.0 + (self.errors)(check));
-        Ok(Target { value, scale: Some(if value == 0.0 { 1.0 } else { value }) })
+        Ok(Target { value, scale: Some(if value == 0.0 { 1.0 } else { value }), floor: 0.0 })
     }
 
     fn cost(&mut self, _: &[usize], _: Stage) -> Result<f64, Infallible> {

@@ -3,16 +3,16 @@
 use std::fs::File;
 use std::path::PathBuf;
 
-use ddcheck_lang::{Context, Span};
+use ddcheck_lang::Span;
 use ddcheck_table::Table;
 use ddcheck_verdict::significant;
 use indexmap::{IndexMap, IndexSet};
 
-use super::axis::MAX_POINTS;
-use super::space::{Pins, Site, Space};
 use crate::Claim;
 use crate::claim::{Assertion, Definition, Term, Trials, unknown};
 use crate::error::Fault;
+use crate::limits::MAX_POINTS;
+use crate::run::space::{Pins, Site, Space};
 
 /// A column agrees with a definition to this share, which allows for the digits that were printed.
 const AGREEMENT: f64 = 1e-4;
@@ -24,9 +24,11 @@ pub(super) fn key(values: impl IntoIterator<Item = f64>) -> Key {
     values.into_iter().map(|value| (value + 0.0).to_bits()).collect()
 }
 
-pub(super) struct Survey {
+pub(in crate::run) struct Survey {
     pub path: PathBuf,
     span: Span,
+    /// Whether the claim says that equal rows are chance.
+    pub has_ties: bool,
     /// The names by which the header is recognised.
     wanted: Vec<String>,
     /// The columns that set parameters.
@@ -38,8 +40,8 @@ pub(super) struct Survey {
     pub columns: Vec<usize>,
     /// The values of the first two at each point.
     points: Vec<Vec<f64>>,
-    /// For each point of a limit, the independent values of the largest on its ladder.
-    pub tops: IndexMap<Key, Key>,
+    /// The points of each ladder, under its largest.
+    pub by_top: IndexMap<Key, Vec<Key>>,
 }
 
 impl Survey {
@@ -48,13 +50,17 @@ impl Survey {
     }
 
     pub fn open(&self) -> Result<Table<'static>, Fault> {
+        // It is read twice, which a pipe would answer by waiting for ever.
+        if self.path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
+            return Err(self.fault("it is not a plain file"));
+        }
         let file = File::open(&self.path).map_err(|error| self.fault(error))?;
         Table::new(file, &self.wanted.iter().map(String::as_str).collect::<Vec<_>>()).map_err(|error| self.fault(error))
     }
 
     /// `None` unless the claim's trials are in a file.
     pub fn of(claim: &Claim) -> Result<Option<Self>, Fault> {
-        let Some(Trials::File { path, span, by }) = &claim.trials else { return Ok(None) };
+        let Some(Trials::File { path, span, by, has_ties }) = &claim.trials else { return Ok(None) };
         let assertions = claim.effective_assertions();
         let mut measured: Vec<&Term> = assertions.iter().map(|assertion| &assertion.quantity).collect();
         let bare: Vec<&Term> = measured.iter().copied().filter(|term| term.expression.as_name().is_some()).collect();
@@ -68,9 +74,19 @@ impl Survey {
             .filter(|name| !named.contains(name))
             .collect();
         let wanted = named.iter().chain(&measured).cloned().collect();
-        let (independent, repeated, quantities, columns, points, tops) = Default::default();
-        let mut survey =
-            Self { path: path.clone(), span: *span, wanted, independent, repeated, quantities, columns, points, tops };
+        let (independent, repeated, quantities, columns, points, by_top) = Default::default();
+        let mut survey = Self {
+            path: path.clone(),
+            span: *span,
+            has_ties: *has_ties,
+            wanted,
+            independent,
+            repeated,
+            quantities,
+            columns,
+            points,
+            by_top,
+        };
 
         let table = survey.open()?;
         let headings: Vec<&str> = table.names().iter().map(String::as_str).filter(|name| !name.is_empty()).collect();
@@ -118,14 +134,9 @@ impl Survey {
             .map(|name| found[name])
             .collect();
         survey.find_points(table)?;
-        survey.tops = survey
-            .ladders(claim)
-            .into_iter()
-            .flat_map(|ladder| {
-                let top = ladder[ladder.len() - 1].clone();
-                ladder.into_iter().map(move |point| (key(point), key(top.clone())))
-            })
-            .collect();
+        let under_top =
+            |ladder: Vec<Vec<f64>>| (key(ladder[ladder.len() - 1].clone()), ladder.into_iter().map(key).collect());
+        survey.by_top = survey.ladders(claim).into_iter().map(under_top).collect();
         Ok(Some(survey))
     }
 
@@ -161,16 +172,15 @@ impl Survey {
         points.dedup();
         let Some(size) = self.size_column(claim) else { return points.into_iter().map(|point| vec![point]).collect() };
         points.sort_by(|left, right| right[size].total_cmp(&left[size]));
-        let mut ladders: Vec<Vec<Vec<f64>>> = Vec::new();
+        let grows: Vec<bool> = self.independent.iter().map(|name| claim.grows(name)).collect();
+        let mut alike = IndexMap::<Key, Vec<Vec<Vec<f64>>>>::new();
         for point in points {
             let misfit = |ladder: &Vec<Vec<f64>>| {
-                let off = |(column, name): (usize, &String)| match claim.grows(name) {
-                    true => (point[column] - ladder[0][column] * point[size] / ladder[0][size]).abs(),
-                    false if point[column] == ladder[0][column] => 0.0,
-                    false => f64::INFINITY,
-                };
-                self.independent.iter().enumerate().map(off).fold(0.0, f64::max)
+                let off = |column: usize| (point[column] - ladder[0][column] * point[size] / ladder[0][size]).abs();
+                (0..grows.len()).filter(|&column| grows[column]).map(off).fold(0.0, f64::max)
             };
+            let fixed = point.iter().zip(&grows).filter(|(_, grows)| !**grows).map(|(value, _)| *value);
+            let ladders = alike.entry(key(fixed)).or_default();
             let open = ladders
                 .iter_mut()
                 .filter(|ladder| misfit(ladder) < 1.0 && ladder[ladder.len() - 1][size] > point[size]);
@@ -179,6 +189,7 @@ impl Survey {
                 None => ladders.push(vec![point]),
             }
         }
+        let mut ladders: Vec<_> = alike.into_values().flatten().collect();
         ladders.iter_mut().for_each(|ladder| ladder.reverse());
         ladders
     }
@@ -198,6 +209,7 @@ impl Survey {
         if claim.limit.is_some() && size.is_none() {
             return Err(self.fault("it has no column for a name that grows"));
         }
+        space.points.set(self.points.len());
         self.check_definitions(space)?;
         let site = |mut ladder: Vec<Vec<f64>>| {
             // Of more than three sizes, take those nearest a sixteenth and a quarter of the largest.
@@ -225,7 +237,7 @@ impl Survey {
         let agree = |left: f64, right: f64| (left - right).abs() <= AGREEMENT * left.abs();
         for point in &self.points {
             let site = Site { ladder: vec![self.pins(point)], ..Site::default() };
-            let defined = space.parameters_at(&site, None, &mut Context::default())?;
+            let defined = space.parameters_at(&site, None, &mut space.context())?;
             let mut repeated = self.repeated.iter().zip(&point[self.independent.len()..]);
             if let Some((name, value)) = repeated.find(|(name, value)| !agree(**value, defined.number(name))) {
                 let message =
@@ -241,7 +253,8 @@ impl Survey {
         for (column, name) in self.independent.iter().enumerate().filter(|(_, name)| !space.claim.grows(name)) {
             let Some(Definition::List(terms)) = space.claim.definitions.get(name) else { continue };
             let is_absent = |term: &&Term| {
-                super::constant(term).is_ok_and(|value| !self.points.iter().any(|point| agree(value, point[column])))
+                crate::run::constant(term)
+                    .is_ok_and(|value| !self.points.iter().any(|point| agree(value, point[column])))
             };
             if let Some(term) = terms.iter().find(is_absent) {
                 return Err(term.fault(format!("the file has no rows at {name} = {}", term.text)));

@@ -1,17 +1,19 @@
 //! The second pass over a file of trials, which tallies its rows.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use ddcheck_sim::Stream;
 use ddcheck_verdict::{Evidence, Sizes, Stage, Tally};
+use foldhash::{HashMap, HashMapExt};
 use rand::seq::SliceRandom;
 
-use super::Run;
-use super::file_survey::{Key, Survey, key};
-use super::quantity::Gauge;
 use super::repeats::Repeats;
-use super::targets::Targets;
+use super::survey::{Key, Survey, key};
 use crate::error::Fault;
+use crate::limits::MAX_SWEEP_ENTRIES;
+use crate::run::Run;
+use crate::run::quantity::Gauge;
+use crate::run::targets::Targets;
 
 /// Other programs may work in single precision and print six digits. This condition number lets
 /// the two sides of an identity differ by 1e-5.
@@ -27,9 +29,6 @@ enum Route<'a> {
     Watch { item: usize, gauge: Gauge<'a> },
 }
 
-/// The routes of one point, and a watch on its rows.
-type Routes<'a> = (Vec<Route<'a>>, Repeats);
-
 /// The values of one point, and the line of the first that is missing.
 #[derive(Default)]
 struct Held(Vec<f64>, Option<u64>);
@@ -41,7 +40,7 @@ impl Survey {
         let key_of = |cell: usize, stage: Stage| {
             key(plan.cells[cell].ladder[usize::from(stage.rung)].iter().map(|(_, value)| *value))
         };
-        let (mut evidence, mut routes) = (Vec::new(), HashMap::<Key, Routes>::new());
+        let (mut evidence, mut routes) = (Vec::new(), HashMap::<Key, Vec<Route>>::new());
         let mut lists = BTreeMap::<(usize, usize, Stage), usize>::new();
         for (index, (item, check)) in plan.items.iter().zip(&plan.checks).enumerate() {
             let stages = match check.sizes {
@@ -63,7 +62,7 @@ impl Survey {
                 let gauges = run.gauges(item, stage)?;
                 if item.cells.len() == 1 {
                     let gauges = gauges.into_iter().map(|(_, gauge)| gauge).collect();
-                    routes.entry(key_of(item.cells[0], stage)).or_default().0.push(Route::Tally {
+                    routes.entry(key_of(item.cells[0], stage)).or_default().push(Route::Tally {
                         item: index,
                         rung,
                         gauges,
@@ -73,22 +72,17 @@ impl Survey {
                 for (cell, gauge) in gauges {
                     let next = lists.len();
                     if *lists.entry((item.statement, cell, stage)).or_insert(next) == next {
-                        routes.entry(key_of(cell, stage)).or_default().0.push(Route::Hold { list: next, gauge });
+                        routes.entry(key_of(cell, stage)).or_default().push(Route::Hold { list: next, gauge });
                     }
                 }
             }
             if let Some(&top) = stages.last().filter(|stage| stage.rung == 2) {
                 for (cell, gauge) in run.gauges(item, top)? {
                     let used: Vec<Key> = stages.iter().map(|&stage| key_of(cell, stage)).collect();
-                    for (spare, _) in self
-                        .tops
-                        .iter()
-                        .filter(|(point, its_top)| Some(*its_top) == used.last() && !used.contains(point))
-                    {
+                    for spare in self.by_top[&used[2]].iter().filter(|point| !used.contains(point)) {
                         routes
                             .entry(spare.clone())
                             .or_default()
-                            .0
                             .push(Route::Watch { item: index, gauge: gauge.clone() });
                     }
                 }
@@ -96,7 +90,7 @@ impl Survey {
             evidence.push(rungs);
         }
         let mut held: Vec<Held> = lists.iter().map(|_| Held::default()).collect();
-        self.route_rows(run, &mut routes, &mut evidence, &mut held)?;
+        self.route_rows(run, routes, &mut evidence, &mut held)?;
 
         // Rows may be sorted by value, so their order says nothing of which belong together.
         for (list, Held(values, _)) in (0..).zip(&mut held) {
@@ -120,19 +114,22 @@ impl Survey {
     fn route_rows(
         &self,
         run: &Run,
-        routes: &mut HashMap<Key, Routes>,
+        routes: HashMap<Key, Vec<Route>>,
         evidence: &mut [Vec<Evidence>],
         held: &mut [Held],
     ) -> Result<(), Fault> {
         let (mut table, named) = (self.open()?, self.independent.len());
         let columns = [&self.columns[..named], &self.columns[named + self.repeated.len()..]].concat();
-        let (mut values, mut point) = (vec![0.0; columns.len()], Key::new());
+        let points = routes.len();
+        let mut routes: HashMap<_, _> =
+            routes.into_iter().map(|(key, routes)| (key, (routes, Repeats::new(points)))).collect();
+        let (mut values, mut point, mut room) = (vec![0.0; columns.len()], Key::new(), MAX_SWEEP_ENTRIES);
         while let Some(line) = table.next_row(&columns, &mut values).map_err(|error| self.fault(error))? {
             point.clear();
             point.extend(values[..named].iter().map(|value| (value + 0.0).to_bits()));
             let row = &values[named..];
             let Some((routes, repeats)) = routes.get_mut(&point) else { continue };
-            repeats.add(row.iter().sum());
+            repeats.add(line, row);
             for route in routes {
                 match route {
                     Route::Tally { item, rung, gauges } => {
@@ -143,7 +140,14 @@ impl Survey {
                         statement.observe(tally, line, pair, [f64::NAN; 2], PRINTED_CONDITION);
                     }
                     Route::Hold { list, gauge } => match gauge.read(row)? {
-                        value if value.is_finite() => held[*list].0.push(value),
+                        _ if room == 0 => {
+                            let limit = format!("checks of shape may compare {MAX_SWEEP_ENTRIES} rows in all");
+                            return Err(self.fault(limit));
+                        }
+                        value if value.is_finite() => {
+                            held[*list].0.push(value);
+                            room -= 1;
+                        }
                         _ => _ = held[*list].1.get_or_insert(line),
                     },
                     Route::Watch { item, gauge } => {
@@ -154,10 +158,12 @@ impl Survey {
                 }
             }
         }
-        match routes.values().filter_map(|(_, repeats)| repeats.copies()).max() {
-            Some(copies) => Err(self
-                .fault(format!("it holds the same trials {copies} times; runs that are joined need different seeds"))),
-            None => Ok(()),
-        }
+        let copied = routes.values().filter(|_| !self.has_ties).filter_map(|(_, repeats)| repeats.copied()).min();
+        let Some([first, copy]) = copied else { return Ok(()) };
+        let help = "remove the copies, and give each trial its own seed; if independent trials of this experiment do \
+                    often give the same value, add `ties = true` to [simulate]";
+        Err(self
+            .fault(format!("many trials occur more than once, as on lines {first} and {copy}"))
+            .with_help(help.to_string()))
     }
 }

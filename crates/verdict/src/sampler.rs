@@ -1,0 +1,53 @@
+//! What the rounds ask of a source of trials.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Sizes, Stage, Tally, Target};
+
+/// Trials at each rung, in multiples of the top rung's.
+const RUNG_TRIALS: [u64; 3] = [64, 16, 1];
+
+/// Trials that some checks need at one stage.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Demand {
+    /// The stage.
+    pub stage: Stage,
+    /// The trials.
+    pub trials: Range<u64>,
+    /// The checks, by their position in the claim.
+    pub checks: Vec<usize>,
+}
+
+/// The stages of a check at one height, each with its trials as a multiple of the top rung's.
+pub fn stages(sizes: Sizes, height: u8) -> Vec<(Stage, u64)> {
+    match sizes {
+        Sizes::Fixed(stage) => vec![(stage, 1)],
+        Sizes::Limit(_) => (0..).zip(RUNG_TRIALS).map(|(rung, times)| (Stage { height, rung }, times)).collect(),
+    }
+}
+
+/// The source of trials. Checks are named by their position in the claim.
+pub trait Sampler {
+    /// A fault that ends the run.
+    type Error;
+
+    /// What the theory says of a check at a stage.
+    fn target(&mut self, check: usize, stage: Stage) -> Result<Target, Self::Error>;
+
+    /// The nominal nanoseconds of one trial for these checks together; infinite if it cannot run.
+    fn cost(&mut self, checks: &[usize], stage: Stage) -> Result<f64, Self::Error>;
+
+    /// Adds these trials to each check's tally, or returns false if time ran out.
+    fn sample(&mut self, stage: Stage, trials: Range<u64>, tallies: &mut [(usize, Tally)])
+    -> Result<bool, Self::Error>;
+
+    /// Hears what a round will ask for, so that it can have all of it run at once elsewhere.
+    fn prepare(&mut self, _round: &[Demand]) -> Result<(), Self::Error> {
+        Ok(())
+    }
+
+    /// Hears, before each round, how much more work is expected.
+    fn forecast(&mut self, _work: f64) {}
+}
