@@ -54,7 +54,8 @@ Timed = tuple[float, Array]
 
 def time_numpy(trial: Callable[[Generator], Array]) -> Timed:
     """The best of several stretches, so that other work on the machine counts against neither side."""
-    rng, times = np.random.default_rng(0), list[float]()
+    # SFC64 draws normal numbers faster than the default generator.
+    rng, times = np.random.Generator(np.random.SFC64(0)), list[float]()
     values: list[Array] = []
     while len(times) < 3 and sum(times) < 2:
         start, before = time.perf_counter(), len(values)

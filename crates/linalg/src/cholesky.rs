@@ -6,7 +6,8 @@ use faer::linalg::cholesky::llt::factor::{cholesky_in_place, cholesky_in_place_s
 use faer::linalg::{triangular_inverse, triangular_solve};
 
 use crate::matrix::inverse_norm;
-use crate::{Matrix, dot, lower_gram};
+use crate::product::lower_gram;
+use crate::{Matrix, dot};
 
 /// `A = LLᵀ` for a positive definite `A`.
 #[derive(Debug)]
@@ -76,15 +77,10 @@ impl Cholesky {
         Matrix::from_fn(self.lower.rows(), self.lower.rows(), |i, j| if i >= j { self.lower[(i, j)] } else { 0.0 })
     }
 
-    /// `L⁻¹`. Its leading blocks belong to the leading blocks of `A`.
-    pub fn inverse_factor(&self) -> Matrix {
-        let mut inverse = Matrix::zeros(self.lower.rows(), self.lower.rows());
-        triangular_inverse::invert_lower_triangular(inverse.view_mut(), self.lower.view(), Par::Seq);
-        inverse
-    }
-
     /// `A⁻¹`.
     pub fn inverse(&self) -> Matrix {
-        lower_gram(&self.inverse_factor())
+        let mut inverse = Matrix::zeros(self.lower.rows(), self.lower.rows());
+        triangular_inverse::invert_lower_triangular(inverse.view_mut(), self.lower.view(), Par::Seq);
+        lower_gram(&inverse)
     }
 }

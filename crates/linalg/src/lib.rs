@@ -5,6 +5,7 @@
 //! and none is generic, so faer is compiled once, here.
 
 mod cholesky;
+mod inverse_gram;
 mod lanczos;
 mod lasso;
 mod least_squares;
@@ -16,17 +17,19 @@ mod resolvent;
 pub mod single;
 mod spectral;
 mod square;
+mod tile;
+mod tiled;
 mod tridiagonal;
 
 pub use cholesky::Cholesky;
+pub use inverse_gram::InverseGram;
 pub use lanczos::top_eigenvalue;
 pub use lasso::lasso;
 pub use least_squares::{Solution, least_squares, ridge_operator};
 pub use margin::max_margin;
 pub use matrix::{Matrix, View, dot, sum_of_squares};
 pub use product::{
-    add_gram, add_product, add_symmetric_part, apply, gram, lower_gram, product, product_into, small_gram,
-    symmetric_product, times_upper,
+    add_gram, add_product, add_symmetric_part, apply, gram, product, small_gram, symmetric_product, times_upper,
 };
 pub use resolvent::{Resolvent, Traces};
 pub use spectral::{Svd, singular_values, spectral_norm, symmetric_eigen, symmetric_eigenvalues};

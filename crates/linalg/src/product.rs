@@ -9,14 +9,8 @@ use crate::{Matrix, View};
 /// `left · right`.
 pub fn product(left: View, right: View) -> Matrix {
     let mut result = Matrix::zeros(left.nrows(), right.ncols());
-    product_into(&mut result, left, right);
-    result
-}
-
-/// `left · right`, in the allocation of `result`.
-pub fn product_into(result: &mut Matrix, left: View, right: View) {
-    result.reshape(left.nrows(), right.ncols());
     matmul(result.view_mut(), Accum::Replace, left, right, 1.0, Par::Seq);
+    result
 }
 
 /// Adds `left · right`.
@@ -61,7 +55,7 @@ pub fn gram(x: View) -> Matrix {
 }
 
 /// `LᵀL` for a lower triangular `L`, at a third of the cost of [`gram`].
-pub fn lower_gram(lower: &Matrix) -> Matrix {
+pub(crate) fn lower_gram(lower: &Matrix) -> Matrix {
     let (mut result, lower) = (Matrix::zeros(lower.rows(), lower.rows()), lower.view());
     let (target, upper) = (result.view_mut(), lower.transpose());
     triangular::matmul(

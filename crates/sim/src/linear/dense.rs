@@ -4,10 +4,7 @@
 //! Above it, columns join the inverse Gram matrix by Woodbury updates. A sweep that passes the pole
 //! closely factors only the square design, whose transpose is the design below the pole.
 
-use ddcheck_linalg::{
-    Cholesky, Error, Matrix, View, add_gram, apply, dot, gram, lower_gram, product_into, sum_of_squares,
-    symmetric_product,
-};
+use ddcheck_linalg::{Error, InverseGram, View, dot, sum_of_squares};
 use ddcheck_model::Linear;
 
 use super::ridge_path::{Spectrum, draw};
@@ -18,8 +15,6 @@ use crate::{Fidelity, Rows, Stream, Wanted};
 
 /// Past this estimate of the Gram matrix's condition number, a point is solved by SVD.
 const GRAM_LIMIT: f64 = 1e9;
-/// The columns in one update are a multiple of this, which fills the tiles of the product kernel.
-const BLOCK: usize = 48;
 
 /// Cells with the same number of samples, each side sorted by features.
 pub(super) struct Sweep {
@@ -70,29 +65,35 @@ impl Batch for Sweep {
     fn trial(&self, stream: Stream, wanted: &Wanted, scratch: &mut Scratch, rows: &mut Rows) -> Result<(), Failure> {
         let [tall, wide] = self.needed(wanted);
         let first_width = if self.shares_square { self.samples } else { width(tall) };
-        // The last block may reach past the last cell that is needed.
-        let reach = if wide.is_empty() { first_width } else { width(&self.wide).min(width(wide) + self.samples) };
-        let noise = draw(stream, (self.samples, reach), self.fidelity, scratch);
-        let (x, noise) = (&scratch.design, noise.as_deref());
-        let first = x.view().subcols(0, first_width);
+        let noise = draw(stream, (self.samples, first_width.max(width(wide))), self.fidelity, scratch);
+        let (design, noise) = (&scratch.design, noise.as_deref());
+        let (x, probes) = (design.view(), Probes { signal: design.column(0), noise });
+        let first = x.subcols(0, first_width);
         let below = if self.shares_square { first.transpose() } else { first };
-        let inverse_factor = Cholesky::new(gram(below)).map(|factor| factor.inverse_factor());
-        let tall_fits = inverse_factor.as_ref().map(|inverse| below_pole(inverse, tall, noise)).unwrap_or_default();
+        let (mut narrow, mut square) = (BelowPole::new(tall, noise), Ridgeless::NOTHING);
+        let goes_on = self.shares_square && !wide.is_empty();
+        let inverse = InverseGram::new(below.transpose(), &mut |row| {
+            narrow.add(row);
+            if goes_on {
+                probes.add(&mut square, row, 1.0);
+            }
+        });
         for (index, (cell, model)) in tall.iter().enumerate() {
-            let fit = tall_fits.get(index).map(|fit| (*fit, fit.trace));
+            let fit = narrow.fits.get(index).map(|fit| (*fit, fit.trace));
             rows.set(*cell, measure(below, model, fit, noise)?);
         }
-        let mut inverse = inverse_factor
-            .filter(|_| self.shares_square && !wide.is_empty())
-            .map(|factor| InverseGram::new(lower_gram(&factor), (x, self.samples), noise));
-        for (cell, model) in wide {
-            let features = model.features;
-            let fit = inverse.as_mut().and_then(|inverse| inverse.widen_to(features)).or_else(|| {
-                let factor = Cholesky::new(gram(x.view().subcols(0, features).transpose()));
-                inverse = factor.map(|factor| InverseGram::new(factor.inverse(), (x, features), noise));
-                inverse.as_mut()?.widen_to(features)
-            });
-            rows.set(*cell, measure(x.view(), model, fit, noise)?);
+        let mut start =
+            inverse.filter(|_| goes_on).map(|inverse| Start { inverse, fit: square, columns: self.samples });
+        let mut left = wide;
+        while let Some((_, next)) = left.first() {
+            let widen = |start: Start| start.widen(x, left, probes);
+            let fits = start.take().and_then(widen).or_else(|| widen(Start::new(x.subcols(0, next.features), probes)?));
+            let fits = fits.unwrap_or_default();
+            let (reached, later) = left.split_at(fits.len().max(1));
+            for (index, (cell, model)) in reached.iter().enumerate() {
+                rows.set(*cell, measure(x, model, fits.get(index).copied(), noise)?);
+            }
+            left = later;
         }
         Ok(())
     }
@@ -114,98 +115,89 @@ fn measure(x: View, model: &Linear, fit: Option<Traced>, noise: Option<&[f64]>) 
 }
 
 /// With `XᵀX = LLᵀ`, the fitted noise is `L⁻ᵀz`, where `z` is again standard normal.
-fn below_pole(inverse: &Matrix, cells: &[(usize, Linear)], noise: Option<&[f64]>) -> Vec<Ridgeless> {
-    let start = |(_, model): &(usize, Linear)| Ridgeless {
-        noise: noise
-            .map(|z| FittedNoise { squared_residual: sum_of_squares(&z[model.features..]), ..Default::default() }),
-        ..Ridgeless::default()
-    };
-    let mut fits: Vec<Ridgeless> = cells.iter().map(start).collect();
-    for coordinate in 0..width(cells) {
-        let (mut from, mut squares, mut fitted) = (coordinate, 0.0, 0.0);
-        for ((_, model), fit) in cells.iter().zip(&mut fits).skip_while(|((_, model), _)| model.features <= coordinate)
-        {
-            let stretch = std::mem::replace(&mut from, model.features)..model.features;
-            let entries = &inverse.column(coordinate)[stretch.clone()];
-            squares += sum_of_squares(entries);
-            fit.trace += squares;
-            if let (Some(z), Some(noise)) = (noise, &mut fit.noise) {
-                fitted += dot(entries, &z[stretch]);
-                noise.energy += fitted * fitted;
-                if coordinate == 0 {
-                    noise.along_signal = fitted;
-                }
-            }
-        }
-    }
-    fits
-}
-
-/// `(XXᵀ)⁻¹` for the first `columns` of a design, less the outer product of `pending`.
-struct InverseGram<'a> {
-    design: &'a Matrix,
+struct BelowPole<'a> {
+    cells: &'a [(usize, Linear)],
     noise: Option<&'a [f64]>,
-    matrix: Matrix,
-    /// Subtracted only when the next block needs it.
-    pending: Matrix,
-    columns: usize,
-    /// The fit at each of the latest widths.
+    trace: f64,
+    fitted: Vec<f64>,
+    /// Of the cells that the rows so far have reached.
     fits: Vec<Ridgeless>,
-    /// Updates keep the absolute error of the first inverse.
-    first_trace: f64,
 }
 
-impl<'a> InverseGram<'a> {
-    fn new(matrix: Matrix, (design, columns): (&'a Matrix, usize), noise: Option<&'a [f64]>) -> Self {
-        let signal = design.column(0);
-        let (dual_signal, trace) = (apply(matrix.view(), signal), matrix.diagonal().sum());
-        let fitted = |noise| FittedNoise {
-            energy: dot(&apply(matrix.view(), noise), noise),
-            along_signal: dot(&dual_signal, noise),
-            squared_residual: 0.0,
-        };
-        let fit = Ridgeless { lost: (1.0 - dot(&dual_signal, signal)).max(0.0), trace, noise: noise.map(fitted) };
-        let pending = Matrix::zeros(design.rows(), 0);
-        Self { design, noise, matrix, pending, columns, fits: vec![fit], first_trace: trace }
+impl<'a> BelowPole<'a> {
+    fn new(cells: &'a [(usize, Linear)], noise: Option<&'a [f64]>) -> Self {
+        Self { cells, noise, trace: 0.0, fitted: vec![0.0; width(cells)], fits: Vec::with_capacity(cells.len()) }
     }
 
-    /// `None` when starting afresh is cheaper or more accurate. The widths asked for must not fall.
-    fn widen_to(&mut self, columns: usize) -> Option<Traced> {
-        let rows = self.design.rows();
-        if !(is_near(rows, columns.saturating_sub(self.columns))
-            && condition(rows, columns, self.first_trace) < GRAM_LIMIT)
-        {
-            return None;
+    /// Takes the next row of `L⁻¹`.
+    fn add(&mut self, row: &[f64]) {
+        let features = row.len();
+        self.trace += sum_of_squares(row);
+        if let Some(z) = self.noise {
+            self.fitted.iter_mut().zip(row).for_each(|(fitted, entry)| *fitted += z[features - 1] * entry);
         }
-        while self.columns < columns {
-            // A long block runs faster, but costs its square.
-            self.widen((BLOCK * rows.div_ceil(400)).min(rows).min(self.design.columns() - self.columns))?;
+        while self.cells.get(self.fits.len()).is_some_and(|(_, model)| model.features == features) {
+            let noise = self.noise.map(|z| FittedNoise {
+                energy: sum_of_squares(&self.fitted),
+                along_signal: self.fitted[0],
+                squared_residual: sum_of_squares(&z[features..]),
+            });
+            self.fits.push(Ridgeless { lost: 0.0, trace: self.trace, noise });
         }
-        Some((self.fits[self.fits.len() - 1 - (self.columns - columns)], self.first_trace))
+    }
+}
+
+/// Above the pole, a fit is made of the quadratic forms of `(XXᵀ)⁻¹` in these.
+#[derive(Clone, Copy)]
+struct Probes<'a> {
+    signal: &'a [f64],
+    noise: Option<&'a [f64]>,
+}
+
+impl Probes<'_> {
+    /// Follows a change of the inverse by `sign` times the outer product of `vector`, whose missing entries are zero.
+    fn add(&self, fit: &mut Ridgeless, vector: &[f64], sign: f64) {
+        let along = |probe: &[f64]| dot(vector, &probe[..vector.len()]);
+        let along_signal = along(self.signal);
+        fit.trace += sign * sum_of_squares(vector);
+        fit.lost -= sign * along_signal * along_signal;
+        if let Some(along_noise) = self.noise.map(along) {
+            let fitted = fit.noise.get_or_insert_default();
+            fitted.energy += sign * along_noise * along_noise;
+            fitted.along_signal += sign * along_noise * along_signal;
+        }
+    }
+}
+
+/// The fit of a design's first `columns`, from which updates go on.
+struct Start {
+    inverse: InverseGram,
+    fit: Ridgeless,
+    columns: usize,
+}
+
+impl Start {
+    fn new(x: View, probes: Probes) -> Option<Self> {
+        let mut fit = Ridgeless::NOTHING;
+        let inverse = InverseGram::new(x, &mut |row| probes.add(&mut fit, row, 1.0))?;
+        Some(Self { inverse, fit, columns: x.ncols() })
     }
 
-    fn widen(&mut self, count: usize) -> Option<()> {
-        let (added, signal) = (self.design.view().subcols(self.columns, count), self.design.column(0));
-        if self.pending.columns() > 0 {
-            add_gram(&mut self.matrix, self.pending.view().transpose(), -1.0);
-        }
-        product_into(&mut self.pending, self.matrix.view(), added);
-        let mut capacitance = symmetric_product(added.transpose(), self.pending.view());
-        capacitance.add_to_diagonal(1.0);
-        Cholesky::new(capacitance)?.whiten_rows(&mut self.pending);
-        // The leading columns of that factor are the update for the leading added columns.
-        let mut fit = self.fits[self.fits.len() - 1];
-        let after = |column: usize| {
-            let update = self.pending.column(column);
-            let along_signal = dot(update, signal);
-            (fit.trace, fit.lost) = (fit.trace - sum_of_squares(update), fit.lost + along_signal * along_signal);
-            if let (Some(fitted), Some(along_noise)) = (&mut fit.noise, self.noise.map(|noise| dot(update, noise))) {
-                fitted.energy -= along_noise * along_noise;
-                fitted.along_signal -= along_noise * along_signal;
-            }
-            fit
+    /// The fits of the leading cells, up to where starting afresh is cheaper or more accurate; `None` for no cell.
+    fn widen(self, x: View, cells: &[(usize, Linear)], probes: Probes) -> Option<Vec<Traced>> {
+        let Self { inverse, mut fit, columns } = self;
+        let (rows, first_trace, mut last) = (x.nrows(), fit.trace, columns);
+        let is_reached = |(_, model): &&(usize, Linear)| {
+            let step = model.features - std::mem::replace(&mut last, model.features);
+            is_near(rows, step) && condition(rows, model.features, first_trace) < GRAM_LIMIT
         };
-        (self.fits, self.columns) = ((0..count).map(after).collect(), self.columns + count);
-        Some(())
+        let reached = &cells[..cells.iter().take_while(is_reached).count()];
+        fit.lost = fit.lost.max(0.0);
+        let mut by_width = vec![fit];
+        inverse.widen(x.subcols(columns, reached.last()?.1.features - columns), &mut |update| {
+            probes.add(&mut fit, update, -1.0);
+            by_width.push(fit);
+        })?;
+        Some(reached.iter().map(|(_, model)| (by_width[model.features - columns], first_trace)).collect())
     }
 }

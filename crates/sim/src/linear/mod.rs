@@ -84,6 +84,9 @@ pub(crate) struct FittedNoise {
 }
 
 impl Ridgeless {
+    /// The fit that predicts zero.
+    const NOTHING: Self = Self { lost: 1.0, trace: 0.0, noise: None };
+
     fn fit(&self, model: &Linear) -> Fit {
         let Linear { signal_energy, noise_variance, .. } = *model;
         let spare_rows = model.samples.saturating_sub(model.features) as f64;
