@@ -40,6 +40,11 @@ pub(crate) enum Remedy {
     Nothing,
 }
 
+/// Whether the check asks for a strict rise, which a flat step fails.
+fn wants_a_step(check: &Check) -> bool {
+    check.accept.low > FLAT
+}
+
 impl Evidence {
     fn rung(&self, check: &Check, level: Level) -> Rung {
         let Tally { summary, sides, trials, .. } = &self.tally;
@@ -50,7 +55,7 @@ impl Evidence {
         let mut estimate = summary.estimate(*trials, level, round_off);
         // The same whole number in every trial may be the count of an event that has not yet occurred.
         let is_count = |estimate: &Estimate| estimate.standard_error == 0.0 && estimate.value.fract() == 0.0;
-        let is_flat_step = check.accept.low > FLAT && estimate.value == 0.0 && sides.iter().all(is_count);
+        let is_flat_step = wants_a_step(check) && estimate.value == 0.0 && sides.iter().all(is_count);
         if is_count(&estimate) && (is_flat_step || (estimate.value - target).abs() > round_off) {
             let unseen = level.surprise() / *trials as f64;
             estimate.interval = Interval::around(estimate.value, unseen);
@@ -129,10 +134,8 @@ pub(crate) fn assess(
         _ if too_slow => Err((Reason::SlowConvergence, Remedy::OnlyLargerSizes)),
         _ => match gap.interval.verdict(check.accept) {
             // A step too small to confirm may still be real.
-            Verdict::Refuted if check.accept.low > FLAT && gap.interval.low > FLAT => {
-                Err((Reason::Faint, Remedy::Nothing))
-            }
-            Verdict::Refuted if check.accept.low > FLAT && gap.interval.high > FLAT => {
+            Verdict::Refuted if wants_a_step(check) && gap.interval.low > FLAT => Err((Reason::Faint, Remedy::Nothing)),
+            Verdict::Refuted if wants_a_step(check) && gap.interval.high > FLAT => {
                 Err((Reason::Faint, Remedy::MoreTrials))
             }
             Verdict::Inconclusive if covers_an_edge(bias_allowance - noise) => {

@@ -28,9 +28,9 @@ fn bought(work: f64, cost: f64, most: u64) -> u64 {
 
 impl Run<'_> {
     /// A structured engine has Gaussian inputs, and its model states its tail.
-    fn has_known_tail(&self, item: usize) -> Result<bool, Fault> {
-        let request = self.request(&[item], Stage::default(), Fidelity::Mean)?;
-        Ok(request.is_some_and(|(prepared, _)| prepared.0.engines().iter().all(|engine| *engine == Engine::Structured)))
+    fn has_known_tail(&self) -> Result<bool, Fault> {
+        let prepared = self.prepared(Stage::default(), Fidelity::Mean)?;
+        Ok(prepared.0.engines().iter().all(|engine| *engine == Engine::Structured))
     }
 
     /// The trials of a mean's first look, and those that its refutation must survive.
@@ -39,7 +39,7 @@ impl Run<'_> {
             return Ok(OF_CLOSURES);
         }
         let cheap = match self.fidelity(&self.plan.statements[self.plan.items[item].statement]) {
-            Fidelity::Mean if self.has_known_tail(item)? => return Ok([FIRST_TRIALS; 2]),
+            Fidelity::Mean if self.has_known_tail()? => return Ok([FIRST_TRIALS; 2]),
             Fidelity::Mean => CHEAP_IF_AVERAGED,
             Fidelity::Law => CHEAP,
         };

@@ -42,7 +42,7 @@ impl Run<'_> {
         if self.has_model() { statement.fidelity() } else { Fidelity::Law }
     }
 
-    fn prepared(&self, stage: Stage, fidelity: Fidelity) -> Result<Prepared, Fault> {
+    pub(super) fn prepared(&self, stage: Stage, fidelity: Fidelity) -> Result<Prepared, Fault> {
         if let Some(prepared) = self.simulations.0.borrow().get(&(stage, fidelity)) {
             return Ok(prepared.clone());
         }

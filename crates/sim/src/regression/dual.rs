@@ -7,7 +7,7 @@ use ddcheck_model::Group;
 
 use super::inputs::Sample;
 use super::modes::Modes;
-use super::{GRAM_LIMIT, Response, one_by_one};
+use super::{GRAM_LIMIT, Penalty, Response, one_by_one};
 
 /// Up to this many groups, each gets a Gram matrix and the others are sums of those.
 const FEW_GROUPS: usize = 8;
@@ -70,12 +70,13 @@ impl Dual {
         Self { kernel, test, labels, energy: sample.design.energy(), blur: 0.0 }
     }
 
-    /// The response at each penalty; `None` where this route is inaccurate, or the eigenvectors are cheaper.
-    pub fn respond(&self, penalties: &[f64]) -> Vec<Option<Response>> {
+    /// The response at each wanted penalty; `None` where this route is inaccurate, or the eigenvectors are cheaper.
+    pub fn respond(&self, penalties: &[Penalty]) -> Vec<Option<Response>> {
         match self.labels {
             Labels::Proportional(ratio) if penalties.len() > 2 => {
-                let traces = Resolvent::new(self.kernel.clone(), self.test.clone()).traces(penalties);
-                let respond = |(traces, &penalty): (Traces, _)| {
+                let penalties: Vec<f64> = penalties.iter().map(|penalty| penalty.value).collect();
+                let traces = Resolvent::new(self.kernel.clone(), self.test.clone()).traces(&penalties);
+                let respond = |(traces, penalty): (Traces, _)| {
                     let clean = self.proportional(ratio, penalty, traces.plain, traces.weighted);
                     (traces.condition < GRAM_LIMIT)
                         .then(|| self.response(penalty, clean, traces.plain, traces.weighted[1]))

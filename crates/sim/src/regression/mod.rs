@@ -59,8 +59,16 @@ impl Response {
 }
 
 /// A response for each penalty, unless there are too many for that to pay.
-fn one_by_one(penalties: &[f64], respond: impl Fn(f64) -> Option<Response>) -> Vec<Option<Response>> {
-    penalties.iter().map(|&penalty| (penalties.len() <= FEW_RIDGES).then(|| respond(penalty)).flatten()).collect()
+fn one_by_one(penalties: &[Penalty], respond: impl Fn(f64) -> Option<Response>) -> Vec<Option<Response>> {
+    let are_few = penalties.len() <= FEW_RIDGES;
+    penalties.iter().map(|penalty| (are_few && penalty.is_wanted).then(|| respond(penalty.value)).flatten()).collect()
+}
+
+/// Those that are not wanted stay in the list, since its length chooses the route and so the last bits.
+#[derive(Clone, Copy)]
+struct Penalty {
+    value: f64,
+    is_wanted: bool,
 }
 
 pub(crate) fn add_batches(simulation: &mut Simulation, cells: Vec<(usize, Regression)>, request: Request) {

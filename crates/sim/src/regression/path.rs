@@ -10,7 +10,7 @@ use super::examples::{Examples, Target};
 use super::inputs::Sample;
 use super::modes::Modes;
 use super::widening::Widening;
-use super::{FEW_RIDGES, GRAM_LIMIT, Response, Series, design_cost, isotropic, one_by_one};
+use super::{FEW_RIDGES, GRAM_LIMIT, Penalty, Response, Series, design_cost, isotropic, one_by_one};
 use crate::batch::{Batch, Failure, Scratch, sets};
 use crate::cost::{Cost, chain_cost, dense_cost};
 use crate::{Rows, Stream, Wanted};
@@ -55,15 +55,20 @@ impl Stop {
     fn measure(
         &self,
         (wanted, rows): (&Wanted, &mut Rows),
-        respond: impl FnOnce(&[f64]) -> Vec<Option<Response>>,
+        respond: impl FnOnce(&[Penalty]) -> Vec<Option<Response>>,
         modes: impl FnOnce() -> Result<Modes, Error>,
     ) -> Result<(), Failure> {
         let mut left: Vec<_> = self.cells.iter().filter(|(cell, _)| wanted.includes(*cell)).collect();
         if !left.is_empty() {
-            let responses = respond(&self.penalties);
+            let place = |model| self.penalties.partition_point(|&lower| lower < penalty(model));
+            let mut penalties: Vec<_> =
+                self.penalties.iter().map(|&value| Penalty { value, is_wanted: false }).collect();
+            for (_, model) in left.iter().filter(|_| !self.penalties.is_empty()) {
+                penalties[place(model)].is_wanted = true;
+            }
+            let responses = respond(&penalties);
             left.retain(|(cell, model)| {
-                let place = self.penalties.partition_point(|&lower| lower < penalty(model));
-                let response = responses.get(place).copied().flatten();
+                let response = responses.get(place(model)).copied().flatten();
                 response.map(|response| rows.set(*cell, (response.quantities(model), GRAM_LIMIT))).is_none()
             });
         }
@@ -178,7 +183,7 @@ impl Batch for Path {
                 only.refine_small_biases((wanted, rows), &sample)
             }
             FeatureMap::Identity => {
-                let respond = |penalties: &[f64]| one_by_one(penalties, |penalty| sample.respond_if_tall(penalty));
+                let respond = |penalties: &[Penalty]| one_by_one(penalties, |penalty| sample.respond_if_tall(penalty));
                 only.measure((wanted, rows), respond, || examples().modes(design))
             }
             FeatureMap::Kernel(_) => {
@@ -193,7 +198,8 @@ impl Batch for Path {
                     let width = stop.design().map.width().unwrap_or(0);
                     let narrowed = LazyCell::new(|| widest.narrowed(width));
                     if width < design.samples {
-                        let respond = |penalties: &[f64]| one_by_one(penalties, |penalty| narrowed.respond(penalty));
+                        let respond =
+                            |penalties: &[Penalty]| one_by_one(penalties, |penalty| narrowed.respond(penalty));
                         stop.measure((wanted, rows), respond, || narrowed.modes(design))?;
                         continue;
                     }

@@ -129,7 +129,9 @@ impl Survey {
             point.extend(values[..named].iter().map(|value| (value + 0.0).to_bits()));
             let row = &values[named..];
             let Some((routes, repeats)) = routes.get_mut(&point) else { continue };
-            repeats.add(line, row);
+            if !self.has_ties {
+                repeats.add(line, row);
+            }
             for route in routes {
                 match route {
                     Route::Tally { item, rung, gauges } => {
@@ -158,7 +160,7 @@ impl Survey {
                 }
             }
         }
-        let copied = routes.values().filter(|_| !self.has_ties).filter_map(|(_, repeats)| repeats.copied()).min();
+        let copied = routes.values().filter_map(|(_, repeats)| repeats.copied()).min();
         let Some([first, copy]) = copied else { return Ok(()) };
         let help = "remove the copies, and give each trial its own seed; if independent trials of this experiment do \
                     often give the same value, add `ties = true` to [simulate]";
