@@ -21,7 +21,7 @@ impl InverseGram {
     pub fn new(x: View, visit: Visit) -> Option<Self> {
         let (rows, mut matrix) = (x.nrows(), Tiled::zeros(x.nrows()));
         for first in (0..x.ncols()).step_by(SIDE) {
-            matrix.add_outer(load(matrix.size(), |row| x.get(row.., first..)));
+            matrix.add_outer(load(x.get(.., first..)));
         }
         // Gauss-Jordan elimination, which turns −A into A⁻¹ and has the forward error of Cholesky's.
         matrix.negate();
@@ -44,8 +44,8 @@ impl InverseGram {
         let (matrix, end) = (&mut self.negated, added.ncols());
         let starts: Vec<usize> = (0..end).step_by(SIDE).collect();
         for starts in starts.chunks(matrix.depth()) {
-            let transposed = |&first| load(matrix.size(), |row| added.get(row.., first..).transpose());
-            let blocks: Vec<Panel> = starts.iter().map(transposed).collect();
+            let mut blocks: Vec<Panel> = starts.iter().map(|&first| load(added.get(.., first..))).collect();
+            blocks.iter_mut().flatten().for_each(Tile::transpose);
             for ((mut solved, block), first) in matrix.multiply(&blocks).into_iter().zip(&blocks).zip(starts) {
                 for earlier in matrix.pending() {
                     let overlap = contracted(block, earlier);
@@ -64,10 +64,22 @@ impl InverseGram {
     }
 }
 
-/// `corner` gives the view that starts at a row of X.
-fn load<'a>(size: usize, corner: impl Fn(usize) -> View<'a>) -> Panel {
-    let mut panel = vec![Tile::ZERO; size];
-    panel.iter_mut().enumerate().for_each(|(index, tile)| tile.load(corner(index * SIDE)));
+/// The first columns of `view`, filled up with zeros.
+fn load(view: View) -> Panel {
+    let (view, mut panel) = (view.subcols(0, view.ncols().min(SIDE)), vec![Tile::ZERO; view.nrows().div_ceil(SIDE)]);
+    let Some(view) = view.try_as_col_major() else {
+        for (i, row) in view.row_iter().enumerate() {
+            row.iter().zip(&mut panel[i / SIDE].0).for_each(|(entry, column)| column[i % SIDE] = *entry);
+        }
+        return panel;
+    };
+    for (j, column) in view.col_iter().enumerate() {
+        let (whole, rest) = column.as_slice().as_chunks();
+        panel.iter_mut().zip(whole).for_each(|(tile, entries)| tile.0[j] = *entries);
+        if let Some(last) = panel.get_mut(whole.len()) {
+            last.0[j][..rest.len()].copy_from_slice(rest);
+        }
+    }
     panel
 }
 

@@ -5,8 +5,6 @@
 
 use pulp::{Arch, Simd, WithSimd};
 
-use crate::View;
-
 /// The rows and the columns of a tile.
 pub(crate) const SIDE: usize = 16;
 
@@ -22,24 +20,6 @@ impl Tile {
         let mut identity = Self::ZERO;
         (0..SIDE).for_each(|index| identity.0[index][index] = 1.0);
         identity
-    }
-
-    /// Copies the top left corner of `view`, and fills up with zeros.
-    pub fn load(&mut self, view: View) {
-        let corner = view.submatrix(0, 0, view.nrows().min(SIDE), view.ncols().min(SIDE));
-        if corner.shape() != (SIDE, SIDE) {
-            *self = Self::ZERO;
-        }
-        let Some(corner) = corner.try_as_col_major() else {
-            self.load(corner.try_as_row_major().expect("a view has one unit stride").transpose().as_dyn_stride());
-            return self.transpose();
-        };
-        for (column, source) in self.0.iter_mut().zip(corner.col_iter()) {
-            match source.as_slice().first_chunk() {
-                Some(whole) => *column = *whole,
-                None => column[..source.nrows()].copy_from_slice(source.as_slice()),
-            }
-        }
     }
 
     pub fn transpose(&mut self) {
@@ -134,7 +114,7 @@ impl<const TRANSPOSED: bool> AddProduct<'_, TRANSPOSED> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Matrix, product};
+    use crate::{Matrix, View, product};
 
     /// Small whole numbers, whose products are exact in any order.
     fn whole(seed: usize) -> Matrix {
@@ -142,9 +122,7 @@ mod tests {
     }
 
     fn tile(view: View) -> Tile {
-        let mut tile = Tile::identity();
-        tile.load(view);
-        tile
+        Tile(std::array::from_fn(|j| std::array::from_fn(|i| view[(i, j)])))
     }
 
     fn check_products(simd: impl Simd) {
