@@ -4,7 +4,7 @@ use std::ops::{Index, IndexMut};
 
 use faer::{MatMut, MatRef};
 
-use crate::Error;
+use crate::{Error, vectorised};
 
 /// A borrowed matrix, which can be transposed or cut without a copy.
 pub type View<'a> = MatRef<'a, f64>;
@@ -149,12 +149,18 @@ impl Matrix {
 
     /// Adds `factor` times a matrix of the same shape.
     pub fn add_scaled(&mut self, other: &Matrix, factor: f64) {
-        self.entries.iter_mut().zip(&other.entries).for_each(|(entry, term)| *entry += factor * term);
+        vectorised(
+            #[inline(always)]
+            || self.entries.iter_mut().zip(&other.entries).for_each(|(entry, term)| *entry += factor * term),
+        );
     }
 
     /// The sum of the products of corresponding entries.
     pub fn inner(&self, other: &Matrix) -> f64 {
-        dot(&self.entries, &other.entries)
+        vectorised(
+            #[inline(always)]
+            || dot(&self.entries, &other.entries),
+        )
     }
 
     /// Multiplies each column by its factor.
@@ -231,7 +237,7 @@ impl IndexMut<(usize, usize)> for Matrix {
 }
 
 /// The inner product of two slices of one length.
-#[inline]
+#[inline(always)]
 pub fn dot(left: &[f64], right: &[f64]) -> f64 {
     sum_pairs(left, right, |x, y| x * y)
 }
@@ -243,7 +249,7 @@ pub fn sum_of_squares(values: &[f64]) -> f64 {
 }
 
 /// Independent partial sums let the compiler vectorise without reordering anything.
-#[inline]
+#[inline(always)]
 fn sum_pairs(left: &[f64], right: &[f64], term: impl Fn(f64, f64) -> f64) -> f64 {
     let ((left, left_rest), (right, right_rest)) = (left.as_chunks::<8>(), right.as_chunks::<8>());
     let mut lanes = [0.0; 8];
