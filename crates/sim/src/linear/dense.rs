@@ -82,21 +82,25 @@ impl Batch for Sweep {
             let fit = narrow.fits.get(index).map(|fit| (*fit, fit.trace));
             rows.set(*cell, measure(below, model, fit, noise)?);
         }
-        let mut start =
-            inverse.filter(|_| goes_on).map(|inverse| Start { inverse, fit: square, columns: self.samples });
-        let mut left = wide;
-        while let Some((_, next)) = left.first() {
-            let widen = |start: Start| start.widen(x, left, probes);
-            let fits = start.take().and_then(widen).or_else(|| widen(Start::new(x.subcols(0, next.features), probes)?));
-            let fits = fits.unwrap_or_default();
-            let (reached, later) = left.split_at(fits.len().max(1));
-            for (index, (cell, model)) in reached.iter().enumerate() {
-                rows.set(*cell, measure(x, model, fits.get(index).copied(), noise)?);
-            }
-            left = later;
+        let start = inverse.filter(|_| goes_on).map(|inverse| Start { inverse, fit: square, columns: self.samples });
+        for ((cell, model), fit) in wide.iter().zip(above_pole(x, wide, start, probes)) {
+            rows.set(*cell, measure(x, model, fit, noise)?);
         }
         Ok(())
     }
+}
+
+/// A fit for each cell: from `square` as far as that reaches, and then from new starts.
+fn above_pole(x: View, cells: &[(usize, Linear)], square: Option<Start>, probes: Probes) -> Vec<Option<Traced>> {
+    let from_square = square.and_then(|start| start.widen(x, cells, probes));
+    let mut fits: Vec<_> = from_square.into_iter().flatten().map(Some).collect();
+    while let left @ [(_, next), ..] = &cells[fits.len()..] {
+        match Start::new(x.subcols(0, next.features), probes).and_then(|start| start.widen(x, left, probes)) {
+            Some(reached) => fits.extend(reached.into_iter().map(Some)),
+            None => fits.push(None),
+        }
+    }
+    fits
 }
 
 /// A fit, and the trace of the inverse whose round-off it carries.
