@@ -10,11 +10,18 @@ pub(crate) type Fault = ddcheck_lang::Error;
 
 /// Bad input, with its cause and place. A refuted claim is a result, never an error.
 #[derive(Clone, PartialEq, Eq, thiserror::Error)]
-#[error("{}{text}", if *.is_rendered { "" } else { "error: " })]
+#[error("{}{text}", if *.form == Form::Plain { "error: " } else { "" })]
 pub struct Error {
     text: String,
-    /// Whether the text is a whole diagnostic, with its source underlined.
-    is_rendered: bool,
+    form: Form,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Form {
+    Plain,
+    /// A whole diagnostic, with its source underlined.
+    Rendered,
+    Stop,
 }
 
 /// As it is displayed, so that `unwrap` and `?` in `main` show the underlined source.
@@ -27,7 +34,16 @@ impl fmt::Debug for Error {
 impl Error {
     /// An error with no place in a claim.
     pub fn new(message: impl fmt::Display) -> Self {
-        Self { text: message.to_string(), is_rendered: false }
+        Self { text: message.to_string(), form: Form::Plain }
+    }
+
+    pub(crate) fn stopped() -> Self {
+        Self { text: ddcheck_verdict::Reason::OutOfTime.to_string(), form: Form::Stop }
+    }
+
+    /// Whether the input was fine, and the run's monitor stopped it before it had a result.
+    pub fn is_stop(&self) -> bool {
+        self.form == Form::Stop
     }
 
     pub(crate) fn into_fault(self) -> Fault {
@@ -66,6 +82,6 @@ impl Sources {
             None => group = group.elements(self.0.first().map(|source| annotate_snippets::Origin::path(&source.name))),
         }
         let text = Renderer::plain().render(&[group.elements(fault.help().map(|help| Level::HELP.message(help)))]);
-        Error { text, is_rendered: true }
+        Error { text, form: Form::Rendered }
     }
 }

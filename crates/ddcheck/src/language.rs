@@ -29,3 +29,7 @@ pub(crate) static SETUP: LazyLock<Library> =
 pub(crate) fn is_draw(name: &str) -> bool {
     DRAWS.iter().any(|draw| draw.name() == name)
 }
+
+pub(crate) fn is_solver(name: &str) -> bool {
+    SOLVERS.iter().any(|solver| solver.name() == name)
+}

@@ -2,10 +2,13 @@
 
 use std::any::Any;
 
-use crate::{Error, ErrorKind, MAX_ENTRIES, Span};
+use crate::{Error, ErrorKind, MAX_ENTRIES, Span, Stop};
 
 /// The most nominal nanoseconds that one run may take.
 pub const MAX_WORK: f64 = 2e10;
+
+/// A run looks whether it must stop after this much work, and then after each hundred times as much.
+const WORK_TO_FIRST_GLANCE: f64 = 1e4;
 
 /// What a run is given, and what it reports back.
 pub struct Context<'a> {
@@ -23,6 +26,10 @@ pub struct Context<'a> {
     pub rounded: bool,
     /// Makes those three leave numbers as they are.
     pub skip_rounding: bool,
+    /// The relative size of errors that are added to every result, to measure round-off.
+    pub perturbation: f64,
+    /// The work at which the run next looks whether it must [stop](Stop).
+    pub next_glance: f64,
 }
 
 impl Default for Context<'_> {
@@ -35,6 +42,8 @@ impl Default for Context<'_> {
             condition: 1.0,
             rounded: false,
             skip_rounding: false,
+            perturbation: 0.0,
+            next_glance: WORK_TO_FIRST_GLANCE,
         }
     }
 }
@@ -43,7 +52,14 @@ impl Context<'_> {
     #[inline]
     pub(crate) fn charge(&mut self, work: f64, span: Span) -> Result<(), Error> {
         self.work += work;
-        if self.work <= self.work_limit { Ok(()) } else { Err(self.overworked(span)) }
+        if self.work <= self.work_limit && self.work <= self.next_glance { Ok(()) } else { self.glance(work, span) }
+    }
+
+    /// Work is charged before it is done, so a long step is followed by another glance.
+    #[cold]
+    fn glance(&mut self, about_to_do: f64, span: Span) -> Result<(), Error> {
+        self.next_glance = self.work - about_to_do + 100.0 * WORK_TO_FIRST_GLANCE;
+        if self.work <= self.work_limit { Stop::check() } else { Err(self.overworked(span)) }
     }
 
     #[cold]

@@ -28,6 +28,8 @@ pub enum ErrorKind {
     Numerical,
     /// The program went past a limit on work or memory.
     TooLarge,
+    /// The run was interrupted, or reached its time limit.
+    Stopped,
 }
 
 /// A fault in a program.

@@ -132,7 +132,8 @@ impl Machine<'_, '_> {
             Instruction::Load(slot) if matches!(self.frame.slots[slot], Value::Scalar(_)) => {
                 Ok(self.frame.slots[slot].clone())
             }
-            _ => self.compound(code),
+            _ if self.context.perturbation == 0.0 => self.compound(code),
+            _ => Ok(crate::perturb::perturbed(self.compound(code)?, &code.instruction, self.context.perturbation)),
         }
     }
 

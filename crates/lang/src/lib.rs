@@ -25,7 +25,9 @@ mod lexer;
 mod library;
 mod operators;
 mod parser;
+mod perturb;
 mod quadrature;
+mod stop;
 mod syntax;
 mod value;
 
@@ -36,5 +38,6 @@ pub use evaluate::Frame;
 pub use latex::symbol;
 pub use library::{Builtin, Call, Library};
 pub use quadrature::integrate;
+pub use stop::Stop;
 pub use syntax::{Expression, Syntax, Use};
 pub use value::{MAX_ENTRIES, Value, is_whole};

@@ -11,6 +11,7 @@ pub(crate) fn caption(claim: &ClaimRecord) -> String {
         [fewest, most] if fewest == most => most,
         [fewest, most] => format!("{fewest} to {most}"),
     };
+    let has_growth = claim.checks.iter().any(|check| check.is_about_growth());
     let size = if claim.limit.is_some() { " at the largest size" } else { "" };
     let redrawn = claim
         .model
@@ -25,8 +26,9 @@ pub(crate) fn caption(claim: &ClaimRecord) -> String {
         (true, format!("Bars are {} confidence intervals for those estimates, simultaneous over all checks; they do not show the spread of single trials.", claim.confidence())),
         (true, redrawn.clone()),
         (claim.limit.is_some(), "Estimates are extrapolated to infinite size from three sizes, and their intervals allow for the bias that may remain.".into()),
-        (has(|kind| matches!(kind, Kind::Peak | Kind::Increasing | Kind::Decreasing)), "A drop, rise or fall is the mean or median difference between two points on paired draws.".into()),
-        (has(|kind| kind == Kind::Pole), "The share below is that of draws that are lower there than at the predicted pole.".into()),
+        (has(|kind| matches!(kind, Kind::Peak | Kind::Increasing | Kind::Decreasing)), "A drop, rise or fall is the difference between two points on paired draws.".into()),
+        (has(|kind| kind == Kind::Pole) && !has_growth, "The share below is that of draws that are lower there than nearer the spike.".into()),
+        (has_growth, "Medians are drawn against the size: they rise without bound at a pole, and level off beside it.".into()),
         (!claim.readings.is_empty(), "A panel without a grey region shows medians that are not judged.".into()),
         (true, "A check passes when its whole bar lies in the grey region.".into()),
         (true, claim.sentence()),

@@ -4,29 +4,35 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
 
+use ddcheck_lang::Stop;
+
 /// Shows the progress of the runs that share it, and stops them at a deadline or on request.
 #[derive(Debug, Default)]
 pub struct Monitor {
     work: AtomicU64,
     expected: AtomicU64,
-    deadline: Option<Instant>,
-    interrupt: Arc<AtomicBool>,
+    stop: Stop,
 }
 
 impl Monitor {
     /// Runs that share this monitor stop soon after `deadline`.
     pub fn until(deadline: Option<Instant>) -> Self {
-        Self { deadline, ..Self::default() }
+        Self { stop: Stop { deadline, ..Stop::default() }, ..Self::default() }
     }
 
     /// A monitor that stops when this one does, and counts its own work.
     pub fn apart(&self) -> Self {
-        Self { deadline: self.deadline, interrupt: self.interrupt.clone(), ..Self::default() }
+        Self { stop: self.stop.clone(), ..Self::default() }
     }
 
-    /// Setting this flag stops the runs once their present trials end.
+    /// Setting this flag stops the runs.
     pub fn interrupt(&self) -> Arc<AtomicBool> {
-        self.interrupt.clone()
+        self.stop.request.clone()
+    }
+
+    #[doc(hidden)]
+    pub fn stop(&self) -> &Stop {
+        &self.stop
     }
 
     /// The nominal nanoseconds of work begun so far, and the total that is expected.
@@ -45,6 +51,6 @@ impl Monitor {
 
     /// Whether the deadline has passed, or a stop was asked for.
     pub fn is_stopped(&self) -> bool {
-        self.interrupt.load(Relaxed) || self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+        self.stop.is_due()
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ddcheck_lang::Error;
+use ddcheck_lang::{Error, ErrorKind};
 use rayon::prelude::*;
 
 use crate::batch::Scratch;
@@ -126,7 +126,8 @@ impl Simulation {
                             collector.add(&mut block, trial, rows)
                         });
                         if let Err(error) = ran {
-                            return (Err(error), first..from);
+                            let outcome = if error.kind() == ErrorKind::Stopped { Ok(None) } else { Err(error) };
+                            return (outcome, first..from);
                         }
                     }
                     (Ok(Some(block)), first..end)
@@ -143,7 +144,8 @@ impl Simulation {
                 1
             };
             let buffers = || (Scratch::default(), Rows::new(self.cells, self.quantities));
-            let blocks: Vec<_> = tasks.into_par_iter().with_min_len(share).map_init(buffers, run_block).collect();
+            let watched = |buffers: &mut _, task| monitor.stop().watch(|| run_block(buffers, task));
+            let blocks: Vec<_> = tasks.into_par_iter().with_min_len(share).map_init(buffers, watched).collect();
             if let Some(stored) = &stored {
                 let runs = blocks.chunk_by(|(_, earlier), (_, later)| earlier.end == later.start);
                 runs.for_each(|run| stored.save(run[0].1.start..run[run.len() - 1].1.end, &table));

@@ -54,6 +54,15 @@ impl TrialProgram {
         Ok(Self { program, quantities })
     }
 
+    /// The quantities of one trial, in which every result has errors of this relative size.
+    pub fn perturbed(&self, inputs: &[Value], stream: Stream, perturbation: f64) -> Result<Vec<f64>, Error> {
+        let mut frame = self.program.frame();
+        let mut generator = stream.generator();
+        let mut context = Context { host: Some(&mut generator), perturbation, ..Context::default() };
+        self.program.run(&mut frame, inputs, &mut context)?;
+        Ok(self.quantities.iter().map(|(_, slot)| frame.get(*slot).as_scalar().unwrap_or(f64::NAN)).collect())
+    }
+
     /// The names of the quantities, in the order of their values.
     pub fn quantities(&self) -> impl Iterator<Item = &str> {
         self.quantities.iter().map(|(name, _)| name.as_str())

@@ -107,7 +107,11 @@ pub(crate) fn run_trial(
     scratch: &mut Scratch,
     rows: &mut Rows,
 ) -> Result<(), Error> {
-    for batch in batches {
+    for (position, batch) in batches.iter().enumerate() {
+        // A trial at thousands of points can take long, though no batch of it does.
+        if position % 16 == 15 {
+            ddcheck_lang::Stop::check()?;
+        }
         match batch.trial(stream, wanted, scratch, rows) {
             Ok(()) | Err(Failure::Partial(_)) => {}
             Err(Failure::Numerical(_)) => {

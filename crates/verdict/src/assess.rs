@@ -1,34 +1,16 @@
 //! One look at a check's trials.
 
-use crate::limit::Height;
-use crate::tally::{Summary, TAIL_GATE};
-use crate::{Check, Estimate, Interval, Level, Outcome, Reason, Rung, Sizes, Stage, Statistic, Tally, Target, Verdict};
+use crate::limit::{Height, Origin};
+use crate::rung::{Basis, Evidence, rungs};
+use crate::tally::{Agreement, Summary, TAIL_GATE};
+use crate::{Check, Estimate, Interval, Level, Outcome, Reason, Rung, Sizes, Statistic, Unit, Verdict, growth};
 
-/// A sample that spans less than this share of the tolerance is round-off, whatever its shape.
-pub(crate) const ROUND_OFF: f64 = 1e-6;
-/// A difference is measured against at least this, so that two remnants of zero do not differ.
-const LEAST_SCALE: f64 = 1e-13;
-/// A floor is at most this many deviations of a trial, which about 20,000 trials resolve to 0.5%.
-const DEVIATIONS_IN_FLOOR: f64 = 10.0;
-/// A step below this share of its two ends is flat.
-const FLAT: f64 = 2e-13;
 /// Below this many rows, the sample says too little of its own tail for a mean to be trusted.
 pub const FEWEST_ROWS: u64 = 30;
 /// An identity that holds in this many trials fails on under 0.7% of draws.
 pub(crate) const IDENTITY_TRIALS: u64 = 1024;
-
-/// A check's trials at one size.
-#[derive(Debug, Clone)]
-pub struct Evidence {
-    /// Where they ran.
-    pub stage: Stage,
-    /// The size, in any unit.
-    pub size: f64,
-    /// What the theory says there.
-    pub target: Target,
-    /// The trials.
-    pub tally: Tally,
-}
+/// A prediction of zero that noise surrounds can only be refuted. That is tried for this many first looks.
+const PATIENCE_AT_ZERO: u64 = 16;
 
 /// What would help an undecided check.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -40,52 +22,161 @@ pub(crate) enum Remedy {
     Nothing,
 }
 
-/// Whether the check asks for a strict rise, which a flat step fails.
-fn wants_a_step(check: &Check) -> bool {
-    check.accept.low > FLAT
+/// A verdict, or why there is none and what would help.
+pub(crate) type Decision = Result<Verdict, (Reason, Remedy)>;
+
+/// The gap that a look arrives at.
+struct Gap {
+    estimate: Estimate,
+    bias_allowance: f64,
+    /// The half-width that chance alone gives it.
+    noise: f64,
+    /// Why a ladder gives no verdict, whatever its interval.
+    objection: Option<(Reason, Remedy)>,
 }
 
-impl Evidence {
-    fn rung(&self, check: &Check, level: Level) -> Rung {
-        let Tally { summary, sides, trials, .. } = &self.tally;
-        let sides: Vec<Estimate> = sides.iter().map(|side| side.estimate(*trials, level, 0.0)).collect();
-        let size_of_sides = || sides.iter().fold(LEAST_SCALE, |most, side| side.value.abs().max(most));
-        let (target, scale) = (self.target.value, self.target.scale.unwrap_or_else(size_of_sides));
-        let round_off = ROUND_OFF * check.tolerance * scale;
-        let mut estimate = summary.estimate(*trials, level, round_off);
-        // The same whole number in every trial may be the count of an event that has not yet occurred.
-        let is_count = |estimate: &Estimate| estimate.standard_error == 0.0 && estimate.value.fract() == 0.0;
-        let is_flat_step = wants_a_step(check) && estimate.value == 0.0 && sides.iter().all(is_count);
-        if is_count(&estimate) && (is_flat_step || (estimate.value - target).abs() > round_off) {
-            let unseen = level.surprise() / *trials as f64;
-            estimate.interval = Interval::around(estimate.value, unseen);
-            estimate.standard_error = unseen / level.normal();
-        }
-        let Interval { low, high } = estimate.interval;
-        let deviation = 0.5 * (high - low) * (*trials as f64).sqrt() / level.normal();
-        let scale = scale.max(self.target.floor.min(DEVIATIONS_IN_FLOOR * deviation));
-        let gap = estimate.mapped(-target, 1.0).mapped(0.0, scale.recip());
-        Rung { stage: self.stage, trials: *trials, target, scale, gap, sides }
+struct Look<'a> {
+    check: &'a Check,
+    evidence: &'a [Evidence],
+    rungs: &'a [Rung],
+}
+
+impl Look<'_> {
+    fn top(&self) -> &Rung {
+        &self.rungs[self.rungs.len() - 1]
     }
-}
 
-/// About how many trials bring an interval of this half-width clear of the region's edges.
-fn trials_needed(check: &Check, gap: f64, noise: f64, trials: u64) -> f64 {
-    let to_edge = |gap: f64| (gap - check.accept.low).abs().min((gap - check.accept.high).abs());
-    // While the estimate is still rough, suppose that the theory is exact.
-    let room = if noise > to_edge(0.0) && to_edge(0.0) > 1e-9 { to_edge(0.0) } else { to_edge(gap).max(0.0) };
-    (trials as f64 * (1.5 * noise / room).powi(2).max(2.0)).min(f64::MAX)
-}
+    fn trials(&self) -> u64 {
+        self.rungs.iter().map(|rung| rung.trials).min().unwrap_or(0)
+    }
 
-/// How the trials of a ladder came about.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Origin {
-    /// Drawn apart at each size.
-    Drawn,
-    /// Likewise, at a cost that calls for the narrower allowance for bias.
-    DrawnAtCost,
-    /// Made elsewhere, so the sizes may have shared their random numbers.
-    Given,
+    fn gap(&self, level: Level, earlier: &[Rung], origin: Origin) -> Gap {
+        let is_zero = |rung: &Rung| rung.basis == Basis::Zero && rung.gap.radius() <= 2.0 * rung.round_off;
+        let agrees = |rung: &Rung| self.check.decide(rung.gap.interval) == Verdict::Confirmed;
+        let is_zero_throughout = self.rungs.iter().all(|rung| is_zero(rung) && agrees(rung));
+        let Sizes::Limit(rate) = self.check.sizes else { return self.gap_at_top() };
+        if self.rungs.len() != 3 || is_zero_throughout {
+            return self.gap_at_top();
+        }
+        let sizes = std::array::from_fn(|rung| self.evidence[rung].size);
+        let height = Height { check: self.check, level, origin, rungs: self.rungs, sizes, rate };
+        let limit = height.extrapolate(earlier);
+        let objection = if limit.too_slow {
+            Some((Reason::SlowConvergence, Remedy::OnlyLargerSizes))
+        } else if self.check.needs_asymptotic_sizes(limit.estimate.interval) && !height.is_settling() {
+            Some((Reason::NotAsymptotic, Remedy::MoreTrials))
+        } else {
+            None
+        };
+        Gap { estimate: limit.estimate, bias_allowance: limit.bias_allowance, noise: limit.noise, objection }
+    }
+
+    fn gap_at_top(&self) -> Gap {
+        let estimate = self.top().gap;
+        Gap { estimate, bias_allowance: 0.0, noise: estimate.radius(), objection: None }
+    }
+
+    fn failure(&self) -> Option<Reason> {
+        self.evidence.iter().find_map(|evidence| {
+            let (first, count) = evidence.tally.failures?;
+            Some(Reason::FailedTrials { count, first, stage: evidence.stage })
+        })
+    }
+
+    fn decide_identity(&self, agreement: &Agreement) -> Decision {
+        if agreement.violations > 0 {
+            Ok(Verdict::Refuted)
+        } else if 100 * agreement.unclear > self.trials() {
+            Err((Reason::UnclearTrials(agreement.unclear), Remedy::Nothing))
+        } else if self.trials() < IDENTITY_TRIALS {
+            Err((Reason::Noise(IDENTITY_TRIALS as f64), Remedy::MoreTrials))
+        } else {
+            Ok(Verdict::Confirmed)
+        }
+    }
+
+    /// Whether an order or a ratio of two values is one of round-off.
+    fn compares_round_off(&self) -> bool {
+        let target = &self.evidence[self.evidence.len() - 1].target;
+        let is_lost = |side: &Estimate| side.value.abs() <= target.trial_round_off();
+        let sides = &self.top().sides;
+        match (target.unit, self.check.statistic) {
+            (Unit::Absolute, Statistic::Share) => {
+                sides.iter().all(is_lost) && sides.iter().any(|side| side.value != 0.0)
+            }
+            (Unit::Absolute, _) => sides.iter().any(is_lost),
+            _ => false,
+        }
+    }
+
+    /// Whether the values that speak against the claim may be all round-off.
+    fn may_be_remnant(&self) -> bool {
+        let top = self.top();
+        let target = &self.evidence[self.evidence.len() - 1].target;
+        match &top.sides[..] {
+            [] => target.may_be_remnant(top.value().abs()) && top.value().abs() > 2.0 * top.target.abs(),
+            sides => sides.iter().all(|side| target.may_be_remnant(side.value.abs())),
+        }
+    }
+
+    fn decide(&self, gap: &Gap) -> Decision {
+        let passes_gate = |rung: &Rung| rung.gap.skewness <= TAIL_GATE;
+        if self.compares_round_off() {
+            return Err((Reason::RoundOff, Remedy::Nothing));
+        }
+        if !self.rungs.iter().all(passes_gate) {
+            let remedy = if passes_gate(&self.rungs[0]) { Remedy::MoreTrials } else { Remedy::LargerSizes };
+            return Err((Reason::HeavyTail(gap.estimate.skewness), remedy));
+        }
+        if let Some(objection) = &gap.objection {
+            return Err(objection.clone());
+        }
+        match self.check.decide(gap.estimate.interval) {
+            Verdict::Refuted if self.may_be_remnant() => Err((Reason::RoundOff, Remedy::Nothing)),
+            Verdict::Inconclusive => Err(self.what_is_missing(gap)),
+            verdict => Ok(verdict),
+        }
+    }
+
+    fn what_is_missing(&self, gap: &Gap) -> (Reason, Remedy) {
+        let Gap { estimate, bias_allowance, noise, .. } = *gap;
+        let top = self.top();
+        let covers_an_edge = |reach: f64| {
+            reach > 0.0 && self.check.decide(Interval::around(estimate.value, reach)) == Verdict::Inconclusive
+        };
+        let is_flat = self.check.is_strict_step() && estimate.interval.high < self.check.accept.low;
+        let is_only_round_off = top.gap.radius() <= 2.0 * top.round_off && covers_an_edge(2.0 * top.round_off);
+        if is_flat || is_only_round_off {
+            (if top.sides.is_empty() { Reason::RoundOff } else { Reason::Flat }, Remedy::Nothing)
+        } else if covers_an_edge(bias_allowance - noise) {
+            (Reason::FiniteSize, Remedy::OnlyLargerSizes)
+        } else if bias_allowance > noise {
+            (Reason::FiniteSize, Remedy::LargerSizes)
+        } else if noise.is_finite() {
+            (Reason::Noise(self.trials_needed(estimate.value, noise)), Remedy::MoreTrials)
+        } else {
+            (Reason::Noise(16.0 * self.trials() as f64), Remedy::MoreTrials)
+        }
+    }
+
+    /// About how many trials bring an interval of this half-width clear of the region's edges.
+    fn trials_needed(&self, gap: f64, noise: f64) -> f64 {
+        let Interval { low, high } = self.check.accept;
+        let to_edge = |gap: f64| (gap - low).abs().min((gap - high).abs());
+        // While the estimate is still rough, suppose that the theory is exact.
+        let room = if noise > to_edge(0.0) && to_edge(0.0) > 1e-9 { to_edge(0.0) } else { to_edge(gap).max(0.0) };
+        (self.trials() as f64 * (1.5 * noise / room).powi(2).max(2.0)).min(f64::MAX)
+    }
+
+    /// Trials that scatter cannot confirm a prediction of zero, so the advice is another.
+    fn advice_at_zero(&self, (reason, remedy): (Reason, Remedy)) -> (Reason, Remedy) {
+        let is_equality = self.check.accept.low.is_finite() && self.check.accept.high.is_finite();
+        if self.top().basis != Basis::Zero || !is_equality || matches!(reason, Reason::RoundOff) {
+            return (reason, remedy);
+        }
+        let patience = self.check.refuting_trials.max(PATIENCE_AT_ZERO * self.check.first_trials);
+        (Reason::ZeroTheory, if self.trials() < patience { remedy } else { Remedy::Nothing })
+    }
 }
 
 /// Judges one size, or three for a limit. `earlier` are the rungs of its lower heights.
@@ -97,63 +188,28 @@ pub(crate) fn assess(
     origin: Origin,
 ) -> (Outcome, Remedy) {
     let is_mean = check.statistic == Statistic::Mean;
-    let rung_level = if is_mean { level } else { level.shared_by(evidence.len()) };
-    let rungs: Vec<Rung> = evidence.iter().map(|evidence| evidence.rung(check, rung_level)).collect();
-    let top = &rungs[rungs.len() - 1];
-    let trials = rungs.iter().fold(top.trials, |fewest, rung| rung.trials.min(fewest));
-    let (mut gap, mut bias_allowance, mut noise, mut too_slow) = (top.gap, 0.0, top.gap.radius(), false);
-    if let (Sizes::Limit(rate), 3) = (check.sizes, rungs.len()) {
-        let sizes = std::array::from_fn(|rung| evidence[rung].size);
-        let limit = Height { check, level, origin, rungs: &rungs, sizes, rate }.extrapolate(earlier);
-        (gap, bias_allowance, noise, too_slow) = (limit.estimate, limit.bias_allowance, limit.noise, limit.too_slow);
-    }
-
-    let failure = evidence.iter().find_map(|evidence| Some((evidence.stage, evidence.tally.failures?)));
-    let passes_gate = |rung: &Rung| rung.gap.skewness <= TAIL_GATE;
-    let covers_an_edge =
-        |reach: f64| reach > 0.0 && Interval::around(gap.value, reach).verdict(check.accept) == Verdict::Inconclusive;
-    let decision = match (failure, &evidence[0].tally.summary) {
-        (Some((stage, (first, count))), _) => {
-            gap = Estimate::NONE;
-            Err((Reason::FailedTrials { count, first, stage }, Remedy::Nothing))
-        }
-        (_, Summary::Identity(agreement)) if agreement.violations > 0 => Ok(Verdict::Refuted),
-        (_, Summary::Identity(agreement)) if 100 * agreement.unclear > trials => {
-            Err((Reason::RoundOff(agreement.unclear), Remedy::Nothing))
-        }
-        (_, Summary::Identity(_)) if trials < IDENTITY_TRIALS => {
-            Err((Reason::Noise(IDENTITY_TRIALS as f64), Remedy::MoreTrials))
-        }
-        (_, Summary::Identity(_)) => Ok(Verdict::Confirmed),
-        _ if is_mean && trials < FEWEST_ROWS => {
-            gap.interval = Interval::ALL;
-            Err((Reason::TooFewRows(FEWEST_ROWS), Remedy::MoreTrials))
-        }
-        _ if !passes_gate(&rungs[0]) => Err((Reason::HeavyTail(gap.skewness), Remedy::LargerSizes)),
-        _ if !rungs.iter().all(passes_gate) => Err((Reason::HeavyTail(gap.skewness), Remedy::MoreTrials)),
-        _ if too_slow => Err((Reason::SlowConvergence, Remedy::OnlyLargerSizes)),
-        _ => match gap.interval.verdict(check.accept) {
-            // A step too small to confirm may still be real.
-            Verdict::Refuted if wants_a_step(check) && gap.interval.low > FLAT => Err((Reason::Faint, Remedy::Nothing)),
-            Verdict::Refuted if wants_a_step(check) && gap.interval.high > FLAT => {
-                Err((Reason::Faint, Remedy::MoreTrials))
-            }
-            Verdict::Inconclusive if covers_an_edge(bias_allowance - noise) => {
-                Err((Reason::FiniteSize, Remedy::OnlyLargerSizes))
-            }
-            Verdict::Inconclusive if bias_allowance > noise => Err((Reason::FiniteSize, Remedy::LargerSizes)),
-            Verdict::Inconclusive if noise.is_finite() => {
-                Err((Reason::Noise(trials_needed(check, gap.value, noise, trials)), Remedy::MoreTrials))
-            }
-            Verdict::Inconclusive => Err((Reason::Noise(16.0 * trials as f64), Remedy::MoreTrials)),
-            verdict => Ok(verdict),
-        },
+    let rungs = rungs(check, if is_mean { level } else { level.shared_by(evidence.len()) }, evidence);
+    let look = Look { check, evidence, rungs: &rungs };
+    let mut gap = look.gap(level, earlier, origin);
+    let decision = if let Some(failure) = look.failure() {
+        gap.estimate = Estimate::NONE;
+        Err((failure, Remedy::Nothing))
+    } else if let Summary::Identity(agreement) = &evidence[0].tally.summary {
+        look.decide_identity(agreement)
+    } else if is_mean && look.trials() < FEWEST_ROWS {
+        gap.estimate.interval = Interval::ALL;
+        Err((Reason::TooFewRows(FEWEST_ROWS), Remedy::MoreTrials))
+    } else if check.sizes == Sizes::Growth {
+        growth::decide(&rungs, std::array::from_fn(|rung| evidence[rung].size))
+    } else {
+        look.decide(&gap).map_err(|obstacle| look.advice_at_zero(obstacle))
     };
     let (verdict, reason, remedy) = match decision {
         Ok(verdict) => (verdict, None, Remedy::Nothing),
         Err((reason, remedy)) => (Verdict::Inconclusive, Some(reason), remedy),
     };
-    (Outcome { verdict, reason, gap, bias_allowance, rungs, is_costly: origin == Origin::DrawnAtCost }, remedy)
+    let is_costly = origin == Origin::DrawnAtCost;
+    (Outcome { verdict, reason, gap: gap.estimate, bias_allowance: gap.bias_allowance, rungs, is_costly }, remedy)
 }
 
 /// Judges trials that are already made, such as the rows of a file: one size, or three ascending

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Rate, Reason};
+use crate::{Rate, Reason, Rung};
 
 /// The answer, for one check or a whole claim.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -54,6 +54,15 @@ impl Interval {
         Self { low: self.low.min(other.low), high: self.high.max(other.high) }
     }
 
+    pub(crate) fn widened(self, by: f64) -> Self {
+        Self { low: self.low - by, high: self.high + by }
+    }
+
+    /// All differences between a number in this and one in `other`.
+    pub(crate) fn less(self, other: Self) -> Self {
+        Self { low: self.low - other.high, high: self.high - other.low }
+    }
+
     /// Whether this lies inside `accept`, outside it, or across an edge.
     pub fn verdict(self, accept: Self) -> Verdict {
         if accept.low <= self.low && self.high <= accept.high {
@@ -73,10 +82,19 @@ pub enum Statistic {
     Mean,
     /// Its quantile at this level.
     Quantile(f64),
+    /// The median of one of its two sides, less that of the other.
+    MedianDifference,
     /// The chance that it is not zero.
     Share,
     /// Whether two values agree in every trial, up to round-off and this absolute slack.
     Identity(f64),
+}
+
+impl Statistic {
+    /// Whether its interval rests on counting alone, and so holds at any number of trials.
+    pub fn holds_at_any_count(self) -> bool {
+        matches!(self, Statistic::Share | Statistic::Quantile(_) | Statistic::MedianDifference)
+    }
 }
 
 /// A place on the ladder of sizes.
@@ -91,7 +109,7 @@ pub struct Stage {
 impl Stage {
     /// The sizes here, over those of the first stage.
     pub fn factor(self) -> f64 {
-        f64::from(1 << (self.height + 2 * self.rung))
+        2_f64.powi((self.height + 2 * self.rung).into())
     }
 }
 
@@ -102,6 +120,17 @@ pub enum Sizes {
     Fixed(Stage),
     /// The limit of ever larger ones.
     Limit(Rate),
+    /// Ever larger ones, to tell whether the statistic diverges (confirmed) or settles (refuted).
+    Growth,
+}
+
+/// What a check's verdict counts for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// The claim stands or falls with it.
+    Required,
+    /// It runs only when a peak or pole needs it, and decides nothing alone.
+    Probe,
 }
 
 /// One statistic and where its gap to the target may lie.
@@ -119,27 +148,37 @@ pub struct Check {
     pub first_trials: u64,
     /// A refutation stands only once it has survived this many trials, a power of two.
     pub refuting_trials: u64,
+    /// Whether a ladder's verdict is tried at far larger sizes before it stands.
+    pub looks_far: bool,
+    /// What its verdict counts for.
+    pub role: Role,
     /// For a value made from two others, the statistic of those that is kept for the picture.
     pub sides: Option<Statistic>,
     /// Why it cannot be tested, if that is known beforehand.
     pub obstacle: Option<Reason>,
 }
 
-/// What the theory says of a check at one stage.
-#[derive(Debug, Clone, Copy)]
-pub struct Target {
-    /// The predicted value.
-    pub value: f64,
-    /// The unit of the gap; `None` for the size of the two sides.
-    pub scale: Option<f64>,
-    /// The unit rises as far as this where the trials scatter too widely for a smaller one.
-    pub floor: f64,
-}
+impl Check {
+    /// Whether it asks for a strict rise, which a flat step neither passes nor fails.
+    pub(crate) fn is_strict_step(&self) -> bool {
+        self.accept.low > 0.0 && self.sides.is_some()
+    }
 
-impl Target {
-    /// A value whose gap is measured as it is.
-    pub fn absolute(value: f64) -> Self {
-        Self { value, scale: Some(1.0), floor: 0.0 }
+    /// The verdict that an interval for the gap gives.
+    pub(crate) fn decide(&self, gap: Interval) -> Verdict {
+        match gap.verdict(self.accept) {
+            Verdict::Refuted if self.is_strict_step() && gap.high >= -self.accept.low => Verdict::Inconclusive,
+            verdict => verdict,
+        }
+    }
+
+    /// Whether this interval for a limit could refute the claim. Either verdict of a probe could.
+    pub(crate) fn needs_asymptotic_sizes(&self, gap: Interval) -> bool {
+        match self.decide(gap) {
+            Verdict::Refuted => true,
+            Verdict::Confirmed => self.role == Role::Probe,
+            Verdict::Inconclusive => false,
+        }
     }
 }
 
@@ -165,6 +204,10 @@ impl Estimate {
         (self.value - self.interval.low).max(self.interval.high - self.value)
     }
 
+    fn negated(self) -> Self {
+        Self { value: -self.value, interval: Interval { low: -self.interval.high, high: -self.interval.low }, ..self }
+    }
+
     /// The estimate of `offset + factor · x`, for a positive factor.
     pub fn mapped(self, offset: f64, factor: f64) -> Self {
         Self {
@@ -174,23 +217,6 @@ impl Estimate {
             skewness: self.skewness,
         }
     }
-}
-
-/// The result of one stage.
-#[derive(Debug, Clone)]
-pub struct Rung {
-    /// The stage.
-    pub stage: Stage,
-    /// Its trials.
-    pub trials: u64,
-    /// The predicted value.
-    pub target: f64,
-    /// The unit of the gap.
-    pub scale: f64,
-    /// The gap at these sizes.
-    pub gap: Estimate,
-    /// The two values from which a paired one was made.
-    pub sides: Vec<Estimate>,
 }
 
 /// What came of a check.
@@ -211,8 +237,18 @@ pub struct Outcome {
 }
 
 impl Outcome {
+    /// The same comparison of two values, read the other way round.
+    pub fn reversed(mut self) -> Self {
+        self.gap = self.gap.negated();
+        for rung in &mut self.rungs {
+            rung.gap = rung.gap.negated();
+            rung.sides.reverse();
+        }
+        self
+    }
+
     /// No evidence, for this reason.
-    pub(crate) fn untested(reason: Reason) -> Self {
+    pub fn untested(reason: Reason) -> Self {
         Self {
             verdict: Verdict::Inconclusive,
             reason: Some(reason),

@@ -40,6 +40,10 @@ pub(crate) struct Extrapolation {
     /// Another bound on the bias, which holds if all its terms have one sign. It allows for about
     /// one standard error.
     pub one_sided_allowance: f64,
+    /// The bias for each unit of the two extrapolations' difference.
+    pub safety: f64,
+    /// The bias at the top for each unit of the last step.
+    pub tail: f64,
     /// The half-width that noise alone gives the wider end.
     pub noise: f64,
     /// Whether the steps shrink too slowly for any interval.
@@ -57,6 +61,13 @@ impl Extrapolation {
         let (Interval { low, high }, more) = (self.estimate.interval, slower.bias_allowance - self.bias_allowance);
         let estimate = Estimate { interval: Interval { low: low - more, high: high + more }, ..self.estimate };
         Self { estimate, ..*slower }
+    }
+
+    /// Raises the allowance for bias to at least this.
+    pub fn allowing_at_least(self, bias_allowance: f64) -> Self {
+        let more = (bias_allowance - self.bias_allowance).max(0.0);
+        let estimate = Estimate { interval: self.estimate.interval.widened(more), ..self.estimate };
+        Self { estimate, bias_allowance: self.bias_allowance + more, ..self }
     }
 }
 
@@ -93,6 +104,8 @@ impl Ladder {
             },
             bias_allowance: self.safety * combine(self.difference, values).abs(),
             one_sided_allowance: self.tail * (second_step.abs() + 0.25 * spread([0.0, 1.0, -1.0])),
+            safety: self.safety,
+            tail: self.tail,
             noise: spread(outer),
             too_slow,
             haste: around([1.0, -1.0 - self.least_ratio, self.least_ratio].map(|weight| first_step.signum() * weight)),

@@ -1,5 +1,7 @@
 //! The first three moments of a stream.
 
+use crate::Interval;
+
 /// Central moments, updated and merged without cancellation.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Moments {
@@ -9,15 +11,25 @@ pub(crate) struct Moments {
     third: f64,
     least: f64,
     greatest: f64,
+    /// Whether every value is 0 or 1.
+    pub is_indicator: bool,
 }
 
 impl Moments {
-    pub const EMPTY: Self =
-        Self { count: 0.0, mean: 0.0, second: 0.0, third: 0.0, least: f64::INFINITY, greatest: f64::NEG_INFINITY };
+    pub const EMPTY: Self = Self {
+        count: 0.0,
+        mean: 0.0,
+        second: 0.0,
+        third: 0.0,
+        least: f64::INFINITY,
+        greatest: f64::NEG_INFINITY,
+        is_indicator: true,
+    };
 
     #[inline]
     pub fn add(&mut self, value: f64) {
-        self.merge(&Self { count: 1.0, mean: value, second: 0.0, third: 0.0, least: value, greatest: value });
+        let is_indicator = value == 0.0 || value == 1.0;
+        self.merge(&Self { count: 1.0, mean: value, least: value, greatest: value, is_indicator, ..Self::EMPTY });
     }
 
     #[inline]
@@ -37,12 +49,25 @@ impl Moments {
         self.count = count;
         self.least = self.least.min(other.least);
         self.greatest = self.greatest.max(other.greatest);
+        self.is_indicator &= other.is_indicator;
     }
 
     /// A batch with this mean and variance, and no skewness.
     pub fn of_batch(count: f64, mean: f64, variance: f64) -> Self {
         let reach = variance.sqrt();
-        Self { count, mean, second: variance * (count - 1.0), third: 0.0, least: mean - reach, greatest: mean + reach }
+        Self {
+            count,
+            mean,
+            second: variance * (count - 1.0),
+            third: 0.0,
+            least: mean - reach,
+            greatest: mean + reach,
+            is_indicator: false,
+        }
+    }
+
+    pub fn range(&self) -> Interval {
+        Interval { low: self.least, high: self.greatest }
     }
 
     pub fn standard_error(&self) -> f64 {

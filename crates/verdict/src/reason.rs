@@ -23,8 +23,22 @@ pub enum Reason {
     Unrepeated(Verdict),
     /// A refutation has yet to survive this many trials, which may show a rare event.
     Unscrutinised(u64),
-    /// A step is too small beside its ends to be told from round-off.
-    Faint,
+    /// The sizes that were run are not shown to be large enough for a limit.
+    NotAsymptotic,
+    /// A median is shown neither to diverge nor to settle.
+    UnclearGrowth,
+    /// A median diverges, but not at one place alone.
+    GrowsBesideToo,
+    /// A median settles at every place tried, but may diverge between two of them.
+    UnplacedSpike,
+    /// A peak may lie on either side of an end of its window.
+    PeakAtEdge,
+    /// A step is zero, or too small to be told from round-off.
+    Flat,
+    /// Round-off is as large as the gap that matters.
+    RoundOff,
+    /// The prediction is zero, of which no share is a tolerance.
+    ZeroTheory,
     /// Trials gave no finite value.
     FailedTrials {
         /// How many.
@@ -35,7 +49,7 @@ pub enum Reason {
         stage: Stage,
     },
     /// Round-off hides whether an identity holds in this many trials.
-    RoundOff(u64),
+    UnclearTrials(u64),
     /// The sizes are past a limit of the simulator.
     TooLarge,
     /// Even the first look costs about this many seconds of work.
@@ -94,8 +108,43 @@ impl fmt::Display for Reason {
                 "refuted so far, but a rare event could undo that, so it must survive {} trials; raise the `budget`",
                 count(*trials)
             ),
-            Reason::Faint => {
-                "the step is under 1e-11 of the values, so it may be round-off; subtract what they share".into()
+            Reason::NotAsymptotic => {
+                "the sizes are not shown to be large enough for a limit, since the value still moves with them; \
+                 start from larger sizes"
+                    .into()
+            }
+            Reason::UnclearGrowth => {
+                "the median is shown neither to diverge with the size nor to settle; raise the `budget`, or start \
+                 from larger sizes"
+                    .into()
+            }
+            Reason::GrowsBesideToo => {
+                "the median diverges beside the claimed pole too; divide the quantity by its usual growth".into()
+            }
+            Reason::UnplacedSpike => {
+                "the median diverges at none of the places tried, but may do so between two of them; give the exact \
+                 place as `at`"
+                    .into()
+            }
+            Reason::PeakAtEdge => {
+                "the places tried do not tell on which side of the window's end the highest value lies; move `at`, \
+                 or change `within`"
+                    .into()
+            }
+            Reason::Flat => {
+                "the step is zero, or lost in round-off, and the two cannot be told apart; `strict = false` allows a \
+                 flat step in a trend"
+                    .into()
+            }
+            Reason::RoundOff => {
+                "the values are so small that round-off may decide; `absolute_tolerance` says what may be ignored, \
+                 or `exclude` the point"
+                    .into()
+            }
+            Reason::ZeroTheory => {
+                "the formula is zero here (or, for a chance, one), so a relative tolerance allows no gap at all; \
+                 `absolute_tolerance` says what may be ignored"
+                    .into()
             }
             Reason::FailedTrials { count, first, .. } => {
                 format!(
@@ -103,7 +152,7 @@ impl fmt::Display for Reason {
                     first + 1
                 )
             }
-            Reason::RoundOff(trials) => format!(
+            Reason::UnclearTrials(trials) => format!(
                 "round-off hides the answer in {trials} trials, which are ill-conditioned, cancel or compare with \
                  zero; `absolute_tolerance` says what may be ignored"
             ),

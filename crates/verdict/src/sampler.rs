@@ -8,6 +8,8 @@ use crate::{Sizes, Stage, Tally, Target};
 
 /// Trials at each rung, in multiples of the top rung's.
 const RUNG_TRIALS: [u64; 3] = [64, 16, 1];
+/// The same for telling whether a median grows, which takes far less precision.
+const GROWTH_TRIALS: [u64; 3] = [4, 4, 1];
 
 /// Trials that some checks need at one stage.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -22,10 +24,12 @@ pub struct Demand {
 
 /// The stages of a check at one height, each with its trials as a multiple of the top rung's.
 pub fn stages(sizes: Sizes, height: u8) -> Vec<(Stage, u64)> {
-    match sizes {
-        Sizes::Fixed(stage) => vec![(stage, 1)],
-        Sizes::Limit(_) => (0..).zip(RUNG_TRIALS).map(|(rung, times)| (Stage { height, rung }, times)).collect(),
-    }
+    let multiples = match sizes {
+        Sizes::Fixed(stage) => return vec![(stage, 1)],
+        Sizes::Limit(_) => RUNG_TRIALS,
+        Sizes::Growth => GROWTH_TRIALS,
+    };
+    (0..).zip(multiples).map(|(rung, times)| (Stage { height, rung }, times)).collect()
 }
 
 /// The source of trials. Checks are named by their position in the claim.
@@ -42,6 +46,16 @@ pub trait Sampler {
     /// Adds these trials to each check's tally, or returns false if time ran out.
     fn sample(&mut self, stage: Stage, trials: Range<u64>, tallies: &mut [(usize, Tally)])
     -> Result<bool, Self::Error>;
+
+    /// The largest stage above `top` at which these many trials of a check take at most `work`.
+    fn farthest(&mut self, _check: usize, _top: Stage, _trials: u64, _work: f64) -> Result<Option<Stage>, Self::Error> {
+        Ok(None)
+    }
+
+    /// Whether the run was interrupted, or has reached its time limit.
+    fn is_stopped(&self) -> bool {
+        false
+    }
 
     /// Hears what a round will ask for, so that it can have all of it run at once elsewhere.
     fn prepare(&mut self, _round: &[Demand]) -> Result<(), Self::Error> {

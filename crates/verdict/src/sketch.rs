@@ -9,7 +9,7 @@ use crate::{Interval, Level, binomial};
 pub(crate) struct Sketch {
     dropped_bits: u32,
     buckets: BTreeMap<i64, u64>,
-    range: Interval,
+    pub range: Interval,
 }
 
 /// Maps the bits of floats to integers in the same order, and back.

@@ -44,6 +44,8 @@ pub(crate) enum Summary {
     Quantile(f64, Sketch),
     Share(u64),
     Identity(Agreement),
+    /// Nothing, as the statistic follows from the two sides.
+    OfSides,
 }
 
 impl Summary {
@@ -52,6 +54,7 @@ impl Summary {
             Statistic::Mean => Summary::Mean(Moments::EMPTY),
             Statistic::Quantile(level) => Summary::Quantile(level, Sketch::new(resolution)),
             Statistic::Share => Summary::Share(0),
+            Statistic::MedianDifference => Summary::OfSides,
             Statistic::Identity(slack) => Summary::Identity(Agreement { slack, ..Agreement::default() }),
         }
     }
@@ -63,6 +66,7 @@ impl Summary {
             Summary::Mean(moments) if value.is_finite() => moments.add(value),
             Summary::Quantile(_, sketch) if !value.is_nan() => sketch.add(value),
             Summary::Share(hits) if !value.is_nan() => *hits += u64::from(value != 0.0),
+            Summary::OfSides => {}
             _ => return false,
         }
         true
@@ -78,6 +82,7 @@ impl Summary {
                 own.unclear += other.unclear;
                 own.worst = own.worst.max(other.worst);
             }
+            (Summary::OfSides, Summary::OfSides) => {}
             _ => unreachable!("only tallies of one check are merged"),
         }
     }
@@ -85,6 +90,11 @@ impl Summary {
     pub fn estimate(&self, trials: u64, level: Level, round_off: f64) -> Estimate {
         let exact = |(value, interval)| Estimate { value, interval, ..Estimate::NONE };
         match self {
+            // A mean of zeros and ones is a share, whose interval holds however skewed it is.
+            Summary::Mean(moments) if moments.is_indicator && moments.range() == (Interval { low: 0.0, high: 1.0 }) => {
+                let interval = binomial::chances(moments.mean, trials, level);
+                Estimate { value: moments.mean, interval, standard_error: moments.standard_error(), skewness: 0.0 }
+            }
             Summary::Mean(moments) => {
                 let (standard_error, skewness) = (moments.standard_error(), moments.skewness(round_off));
                 let radius = level.multiplier(trials, skewness) * standard_error;
@@ -98,6 +108,7 @@ impl Summary {
                 exact((share, binomial::chances(share, trials, level)))
             }
             Summary::Identity(Agreement { worst, .. }) => exact((*worst, Interval::around(*worst, 0.0))),
+            Summary::OfSides => Estimate::NONE,
         }
     }
 }
@@ -115,8 +126,11 @@ pub struct Tally {
 impl Tally {
     /// An empty tally for this check.
     pub fn new(check: &Check) -> Self {
-        let sides = check.sides.map_or_else(Vec::new, |statistic| vec![Summary::new(statistic, 1.0); 2]);
-        Self { summary: Summary::new(check.statistic, check.tolerance / 32.0), sides, trials: 0, failures: None }
+        let resolution = check.tolerance / 32.0;
+        // Sides that are only drawn need no more than the coarsest histogram.
+        let of_sides = if check.statistic == Statistic::MedianDifference { resolution } else { 1.0 };
+        let sides = check.sides.map_or_else(Vec::new, |statistic| vec![Summary::new(statistic, of_sides); 2]);
+        Self { summary: Summary::new(check.statistic, resolution), sides, trials: 0, failures: None }
     }
 
     /// The number of trials, failed ones included.
@@ -180,6 +194,35 @@ impl Tally {
 
     /// The statistic so far, with its interval at this level.
     pub fn estimate(&self, level: Level) -> Estimate {
-        self.summary.estimate(self.trials, level, 0.0)
+        self.estimate_above(level, 0.0)
+    }
+
+    /// Likewise, where a sample that spans no more than `noise_floor` has no shape to speak of.
+    pub(crate) fn estimate_above(&self, level: Level, noise_floor: f64) -> Estimate {
+        let Summary::OfSides = self.summary else { return self.summary.estimate(self.trials, level, noise_floor) };
+        let sides = self.side_estimates(level.shared_by(2));
+        Estimate {
+            value: sides[0].value - sides[1].value,
+            interval: sides[0].interval.less(sides[1].interval),
+            ..Estimate::NONE
+        }
+    }
+
+    pub(crate) fn side_estimates(&self, level: Level) -> Vec<Estimate> {
+        self.sides.iter().map(|side| side.estimate(self.trials, level, 0.0)).collect()
+    }
+
+    /// The least and the greatest value, where they are kept.
+    pub(crate) fn range(&self) -> Interval {
+        match &self.summary {
+            Summary::Mean(moments) => moments.range(),
+            Summary::Quantile(_, sketch) => sketch.range,
+            Summary::Share(_) | Summary::Identity(_) | Summary::OfSides => Interval::ALL,
+        }
+    }
+
+    /// Whether this is a mean of zeros and ones.
+    pub(crate) fn is_indicator(&self) -> bool {
+        matches!(&self.summary, Summary::Mean(moments) if moments.is_indicator)
     }
 }

@@ -32,8 +32,7 @@ pub(crate) enum Shape {
         along: Term,
         rising: bool,
         strict: bool,
-        /// Of the paired differences: their mean or their median.
-        statistic: Statistic,
+        trend: Trend,
     },
     Summit(Summit),
     Exponent {
@@ -43,6 +42,17 @@ pub(crate) enum Shape {
     },
     Always(Term),
     Shown,
+}
+
+/// What rises or falls.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Trend {
+    Mean,
+    Median,
+    /// The chance that the quantity is not zero.
+    Share,
+    /// The quantity itself, in most paired draws.
+    MostDraws,
 }
 
 #[derive(Debug, Clone)]
@@ -66,14 +76,15 @@ impl Assertion {
     }
 
     pub(super) fn read(reader: &Reader, check: &At<Check>) -> Result<Self, Fault> {
-        let statistic = match check.statistic.as_deref() {
-            None | Some(StatisticName::Mean) => Statistic::Mean,
-            Some(StatisticName::Median) => Statistic::Quantile(0.5),
-            Some(StatisticName::Share) => Statistic::Share,
+        let (statistic, trend) = match check.statistic.as_deref() {
+            None | Some(StatisticName::Mean) => (Statistic::Mean, Trend::Mean),
+            Some(StatisticName::Median) => (Statistic::Quantile(0.5), Trend::Median),
+            Some(StatisticName::Share) => (Statistic::Share, Trend::Share),
+            Some(StatisticName::MostDraws) => (Statistic::Quantile(0.5), Trend::MostDraws),
         };
         let compare = |kind, value| Ok(Shape::Compare { kind, statistic, value: reader.term(value)? });
         let strict = check.strict.as_deref().copied().unwrap_or(true);
-        let monotone = |rising, along| Ok(Shape::Monotone { along: reader.name(along), rising, strict, statistic });
+        let monotone = |rising, along| Ok(Shape::Monotone { along: reader.name(along), rising, strict, trend });
         let summit = |is_pole, summit: &format::Summit| {
             let (at, within) = (reader.term(&summit.at)?, reader.optional(&summit.within)?);
             Ok(Shape::Summit(Summit { is_pole, along: reader.name(&summit.along), at, within, global: summit.global }))
@@ -114,11 +125,11 @@ impl Assertion {
         };
         let is_trend = matches!(shape, Ok(Shape::Monotone { .. }));
         let compares = check.equals.is_some() || check.at_most.is_some() || check.at_least.is_some();
-        let takes_statistic = compares || is_trend && statistic != Statistic::Share;
+        let takes_statistic = is_trend || compares && trend != Trend::MostDraws;
         if let Some(statistic) = check.statistic.as_ref().filter(|_| !takes_statistic) {
             return Err(reader.fault(
                 statistic,
-                "`statistic` goes with `equals`, `at_most` or `at_least`; a trend may take \"median\"",
+                "`statistic` goes with `equals`, `at_most`, `at_least` or a trend; \"most draws\" only with a trend",
             ));
         }
         if let Some(strict) = check.strict.as_ref().filter(|_| !is_trend) {
@@ -179,17 +190,19 @@ impl Assertion {
         match self.shape {
             Shape::Compare { statistic: Statistic::Quantile(0.5), .. }
             | Shape::Summit(Summit { is_pole: true, .. })
-            | Shape::Monotone { statistic: Statistic::Quantile(_), .. }
+            | Shape::Monotone { trend: Trend::Median | Trend::MostDraws, .. }
             | Shape::Shown
             | Shape::Exponent { .. } => "median".into(),
             Shape::Compare { statistic: Statistic::Quantile(level), .. } => format!("{level}-quantile"),
-            Shape::Compare { statistic: Statistic::Share, .. } => "chance".into(),
+            Shape::Compare { statistic: Statistic::Share, .. } | Shape::Monotone { trend: Trend::Share, .. } => {
+                "chance".into()
+            }
             _ => "mean".into(),
         }
     }
 
     /// The statement in plain words.
-    pub fn words(&self) -> String {
+    pub fn words(&self, in_limit: bool) -> String {
         let (quantity, statistic) = (&self.quantity.text, self.statistic_name());
         let words = match &self.shape {
             Shape::Compare { kind, value, .. } => {
@@ -203,24 +216,22 @@ impl Assertion {
                     if value.text == *quantity { "the formula" } else { &value.text }
                 )
             }
-            Shape::Monotone { along, rising, strict, statistic } => {
+            Shape::Monotone { along, rising, strict, trend } => {
                 let verb =
                     [["never rises", "never falls"], ["falls", "rises"]][usize::from(*strict)][usize::from(*rising)];
-                let subject = if *statistic == Statistic::Mean { "The mean of" } else { "In most draws," };
+                let subject =
+                    if *trend == Trend::MostDraws { "In most draws,".into() } else { format!("The {statistic} of") };
                 format!("{subject} {quantity} {verb} with {}", along.text)
             }
             Shape::Summit(Summit { is_pole, along, at, within, .. }) => {
-                let subject = if *is_pole {
-                    format!("Most draws of {quantity} are")
-                } else {
-                    format!("The mean of {quantity} is")
+                let subject = match (is_pole, in_limit) {
+                    (true, true) => format!("The median of {quantity} diverges with the size"),
+                    (true, false) => format!("Most draws of {quantity} have a spike"),
+                    (false, _) => format!("The mean of {quantity} has a peak"),
                 };
-                format!(
-                    "{subject} higher at {} = {} than {} to either side",
-                    symbol(&along.text),
-                    at.expression.as_name().map_or(at.text.clone(), symbol),
-                    within.as_ref().map_or("a fifth", |within| &within.text)
-                )
+                let window = within.as_ref().map_or("at".into(), |within| format!("within {} of", within.text));
+                let place = at.expression.as_name().map_or(at.text.clone(), symbol);
+                format!("{subject} {window} {} = {place}", symbol(&along.text))
             }
             Shape::Exponent { along, value, within } => {
                 format!("The typical {quantity} goes as {} to the power {}, to within {within}", along.text, value.text)

@@ -72,7 +72,7 @@ pub(super) struct File {
     pub expect: Option<Expectation>,
     /// The relative gap that counts as agreement: 0.005 by default, which may be written "0.5%".
     pub tolerance: Option<Term>,
-    /// A gap that always counts as agreement. It is needed when the theory is zero everywhere.
+    /// A gap that always counts as agreement. It is needed where the theory is zero and the trials scatter.
     pub absolute_tolerance: Option<Term>,
     /// Quantities whose means must equal the theory's names; ["risk"] when there is no check.
     pub compare: Option<Vec<At<String>>>,
@@ -349,15 +349,15 @@ pub(super) struct Check {
     pub at_most: Option<Term>,
     /// The statistic is at least this.
     pub at_least: Option<Term>,
-    /// The mean rises along this swept name.
+    /// The statistic rises along this swept name.
     pub increasing: Option<At<String>>,
-    /// The mean falls along this swept name.
+    /// The statistic falls along this swept name.
     pub decreasing: Option<At<String>>,
     /// False lets an increasing or decreasing mean be flat, to within the tolerance.
     pub strict: Option<At<bool>>,
     /// The mean has a local maximum here.
     pub peak: Option<Summit>,
-    /// Most draws peak here; no moment need exist.
+    /// In a limit, the median diverges here. At a fixed size, most draws have a spike here.
     pub pole: Option<Summit>,
     /// A quantile has this value.
     pub quantile: Option<Quantile>,
@@ -374,6 +374,9 @@ pub(super) enum StatisticName {
     Median,
     /// The chance that the quantity is not zero.
     Share,
+    /// For a trend: the quantity moves that way in most paired draws.
+    #[serde(rename = "most draws")]
+    MostDraws,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -382,7 +385,7 @@ pub(super) struct Summit {
     /// Any parameter.
     pub along: At<String>,
     pub at: Term,
-    /// The distance to the two points that must be lower; a fifth of `at` by default.
+    /// How far from `at` it may lie. Without this, it is bracketed as narrowly as the trials allow.
     pub within: Option<Term>,
     /// Every swept point further away must be lower too.
     #[serde(default)]

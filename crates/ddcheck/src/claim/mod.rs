@@ -22,7 +22,7 @@ use crate::data::Data;
 use crate::error::{Fault, Sources};
 use crate::limits::MAX_FILE_BYTES;
 use crate::{Error, Point};
-pub(crate) use assertion::{Assertion, Shape, Summit};
+pub(crate) use assertion::{Assertion, Shape, Summit, Trend};
 pub(crate) use parse::{claim as parse_at, inline_includes};
 pub(crate) use reader::unknown;
 
@@ -270,6 +270,11 @@ impl Claim {
             (stated, _) => stated.to_vec(),
         };
         judged.into_iter().chain(self.shown.iter().cloned().map(Assertion::showing)).collect()
+    }
+
+    /// The statements of the theory, and functions of the setup, that these names need.
+    pub(crate) fn theory_for(&self, uses: BTreeSet<Use>) -> Syntax {
+        self.setup.functions().followed_by(self.theory.syntax.clone()).needed_for(uses)
     }
 
     /// The words that give another process this claim. A budget affects no trial.

@@ -12,13 +12,10 @@ impl Claim {
     /// and a strict trend is reversed. A bound that is moved may still hold, so it has no copy.
     pub fn mutants(&self) -> Vec<Claim> {
         let variants = |assertion: Assertion| match assertion.shape.clone() {
-            Shape::Monotone { along, rising, strict: true, statistic } => {
+            Shape::Monotone { along, rising, strict: true, trend } => {
                 vec![(
                     "reversed",
-                    Assertion {
-                        shape: Shape::Monotone { along, rising: !rising, strict: true, statistic },
-                        ..assertion
-                    },
+                    Assertion { shape: Shape::Monotone { along, rising: !rising, strict: true, trend }, ..assertion },
                 )]
             }
             Shape::Shown | Shape::Monotone { .. } | Shape::Compare { kind: Kind::AtMost | Kind::AtLeast, .. } => {
@@ -29,7 +26,7 @@ impl Claim {
                 .into(),
         };
         let mutant = |(how, assertion): (&str, Assertion)| Claim {
-            title: format!("{} ({how})", assertion.words()),
+            title: format!("{} ({how})", assertion.words(self.limit.is_some())),
             expected: Verdict::Refuted,
             assertions: vec![assertion],
             shown: Vec::new(),

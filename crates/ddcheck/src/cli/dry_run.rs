@@ -49,5 +49,9 @@ pub fn dry_run(
             "{table}In all, about {total} of one core. Trials double, so expect to be off by a factor of two.\n"
         ))?;
     }
-    Ok(if forecasts.len() == claims.len() { Status::AsExpected } else { Status::BadInput })
+    Ok(match forecasts.len() == claims.len() {
+        _ if options.monitor.is_stopped() => Status::Inconclusive,
+        true => Status::AsExpected,
+        false => Status::BadInput,
+    })
 }

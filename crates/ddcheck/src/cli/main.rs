@@ -42,7 +42,7 @@ enum Status {
 fn main() -> ExitCode {
     let status = run(Command::parse()).unwrap_or_else(|error| {
         report_error(&error);
-        Status::BadInput
+        if error.is_stop() { Status::Inconclusive } else { Status::BadInput }
     });
     ExitCode::from(status as u8)
 }

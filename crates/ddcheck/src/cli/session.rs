@@ -25,7 +25,7 @@ impl Sampling {
         let monitor = Monitor::until(self.max_time.and_then(|time| Instant::now().checked_add(time)));
         let interrupt = monitor.interrupt();
         for signal in [signal_hook::consts::SIGINT, signal_hook::consts::SIGTERM] {
-            // In this order, the first signal lets the present trials end and the second does not.
+            // In this order, the first signal lets the run write its result and the second does not.
             signal_hook::flag::register_conditional_shutdown(signal, Status::Inconclusive as i32, interrupt.clone())
                 .and_then(|_| signal_hook::flag::register(signal, interrupt.clone()))
                 .map_err(Error::new)?;

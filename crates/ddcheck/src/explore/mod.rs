@@ -82,6 +82,9 @@ impl Exploration {
             layout.claim(&intake, &pilot, &notes, expected)
         };
         let mut record = parse(&text(Verdict::Confirmed))?.verify_with(options)?;
+        if record.checks.is_empty() {
+            return Err(Error::stopped());
+        }
         if record.verdict == Verdict::Refuted {
             record.expected = Verdict::Refuted;
         }

@@ -46,6 +46,9 @@ impl Pilot {
     pub fn run(claim: Claim, layout: &Layout, options: &Options) -> Result<Self, Error> {
         let assertions = vec![Assertion::showing(Term::name("test_error", Span::default()))];
         let record = Claim { assertions, first_trials: Some(FIRST_TRIALS), ..claim }.verify_with(options)?;
+        if options.monitor.is_stopped() {
+            return Err(Error::stopped());
+        }
         if record.readings.iter().any(|reading| reading.estimate.is_nan()) {
             return Err(Error::new("the pilot run did not finish in its time; use fewer --rows or --columns"));
         }

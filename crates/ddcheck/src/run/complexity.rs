@@ -108,7 +108,7 @@ impl Claim {
     /// Estimates the effective model complexity of the claim's simulation, at each point of its
     /// sweep. Other parameters keep their stated values as the samples vary.
     pub fn complexity(&self, query: &ComplexityQuery, options: &Options) -> Result<Vec<Complexity>, Error> {
-        self.search_complexity(query, options).map_err(|fault| self.sources.render(&fault))
+        self.running(options, || self.search_complexity(query, options))
     }
 
     fn search_complexity(&self, query: &ComplexityQuery, options: &Options) -> Result<Vec<Complexity>, Fault> {

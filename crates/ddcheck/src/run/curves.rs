@@ -71,7 +71,8 @@ impl Run<'_> {
             return Vec::new();
         };
         let mut lines = IndexMap::<String, (Point, &Site, Vec<(f64, f64)>)>::new();
-        for (item, check) in self.plan.items.iter().zip(checks).filter(|(item, _)| item.statement == index) {
+        let items = self.plan.items.iter().filter(|item| item.statement == index);
+        for (item, check) in items.zip(checks.iter().filter(|check| check.statement == index)) {
             let mut others = check.point.clone();
             others.retain(|name, _| name != along && self.plan.swept.contains(name));
             lines
@@ -81,7 +82,7 @@ impl Run<'_> {
                 .push((check.point[along], check.theory));
         }
         // A costly theory gets as many points as half the work allows, evenly spread.
-        let each = self.theory_work.get() / self.plan.items.len() as f64;
+        let each = self.theory_work() / self.plan.items.len() as f64;
         let (wished, affordable) =
             ((40 * POINTS / lines.len()).clamp(20, POINTS), (0.5 * WORK / each) as usize / lines.len());
         let (count, is_costly, mut work) = (wished.min(affordable), affordable < wished, WORK);

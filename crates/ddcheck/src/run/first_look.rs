@@ -4,9 +4,10 @@
 //! unless the tail is known, a mean gets as many trials as are cheap, and more before it refutes.
 
 use ddcheck_sim::{Engine, Fidelity};
-use ddcheck_verdict::{FEWEST_TRIALS, FIRST_TRIALS, Sizes, Stage, Statistic};
+use ddcheck_verdict::{FEWEST_TRIALS, FIRST_TRIALS, Role, Sizes, Stage, Statistic};
 
 use super::Run;
+use super::live::Pool;
 use super::simulator::Simulator;
 use crate::error::Fault;
 
@@ -29,40 +30,45 @@ fn bought(work: f64, cost: f64, most: u64) -> u64 {
 impl Run<'_> {
     /// A structured engine has Gaussian inputs, and its model states its tail.
     fn has_known_tail(&self) -> Result<bool, Fault> {
-        let prepared = self.prepared(Stage::default(), Fidelity::Mean)?;
+        let prepared = self.prepared(Stage::default(), Pool { fidelity: Fidelity::Mean, is_reserve: false })?;
         Ok(prepared.0.engines().iter().all(|engine| *engine == Engine::Structured))
     }
 
     /// The trials of a mean's first look, and those that its refutation must survive.
     fn trials_of_mean(&self, item: usize, cost_of_all: f64) -> Result<[u64; 2], Fault> {
-        if matches!(self.simulator, Simulator::Function { .. }) {
-            return Ok(OF_CLOSURES);
+        if matches!(*self.simulator, Simulator::Function { .. }) {
+            let refutes_alone = self.plan.checks[item].role == Role::Required;
+            return Ok(if refutes_alone { OF_CLOSURES } else { [OF_CLOSURES[0], 0] });
         }
-        let cheap = match self.fidelity(&self.plan.statements[self.plan.items[item].statement]) {
+        let cheap = match self.pool(&self.plan.items[item]).fidelity {
             Fidelity::Mean if self.has_known_tail()? => return Ok([FIRST_TRIALS; 2]),
             Fidelity::Mean => CHEAP_IF_AVERAGED,
             Fidelity::Law => CHEAP,
         };
         let trials = |cost, most, more| bought(cheap, cost, most).max(bought(more * cheap, cost, WORTH_MORE));
-        let own_cost = self.cost(&[item], Stage::default())?;
-        Ok([trials(cost_of_all, MOST_AT_FIRST, 8.0).max(FIRST_TRIALS), trials(own_cost, MOST_TO_REFUTE, 32.0)])
+        let first = trials(cost_of_all, MOST_AT_FIRST, 8.0).max(FIRST_TRIALS);
+        // No probe refutes alone.
+        if self.plan.checks[item].role == Role::Probe {
+            return Ok([first, 0]);
+        }
+        Ok([first, trials(self.cost(&[item], Stage::default())?, MOST_TO_REFUTE, 32.0)])
     }
 
     pub(super) fn size_first_looks(&mut self) -> Result<(), Fault> {
-        let cost_of_all = self.cost(&self.all_items(), Stage::default())?;
+        let cost_of_all = self.cost(&self.first_items(), Stage::default())?;
         if cost_of_all.is_infinite() {
             let fault = Fault::new(Default::default(), "these sizes are past the limit of the engine");
             return Err(
                 fault.with_help("a matrix may have 2^27 entries, and a structured engine 2^24 rows".to_string())
             );
         }
-        let is_timed = matches!(self.simulator, Simulator::Function { .. });
+        let is_timed = matches!(*self.simulator, Simulator::Function { .. });
         for item in self.all_items().into_iter().filter(|_| self.space.claim.first_trials.is_none()) {
             // A ladder's lowest rung has 64 times the trials already, and its decisions are repeated.
             let [first, refuting] = match (self.plan.checks[item].statistic, self.plan.checks[item].sizes) {
                 (Statistic::Mean, Sizes::Fixed(_)) => self.trials_of_mean(item, cost_of_all)?,
                 // These intervals hold at any number of trials, so they start smaller where trials are dear.
-                (Statistic::Share | Statistic::Quantile(_), Sizes::Fixed(_)) if !is_timed => {
+                (statistic, Sizes::Fixed(_)) if statistic.holds_at_any_count() && !is_timed => {
                     [bought(CHEAP, cost_of_all, FIRST_TRIALS).max(FEWEST_TRIALS), 0]
                 }
                 _ => continue,

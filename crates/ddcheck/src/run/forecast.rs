@@ -3,11 +3,10 @@
 use std::collections::BTreeMap;
 use std::time::Instant;
 
-use ddcheck_sim::Fidelity;
 use ddcheck_verdict::{Demand, MOST_TRIALS, Outcome, Reason, Tally, Verdict};
 use serde::Serialize;
 
-use super::targets::Targets;
+use super::live::Pool;
 use super::{Options, Run};
 use crate::error::Fault;
 use crate::{Claim, Error};
@@ -62,14 +61,17 @@ impl Run<'_> {
 
     fn forecast(&self) -> Result<Forecast, Fault> {
         let (claim, monitor, start) = (self.space.claim, &self.options.monitor, Instant::now());
-        let outcomes =
-            self.judge(&self.all_items(), &self.plan.checks, Targets::new(self, None), PILOT_BUDGET.min(claim.budget))?;
-        let is_refuted = outcomes.iter().any(|outcome| outcome.verdict == Verdict::Refuted);
+        let judgement = self.judge_all(PILOT_BUDGET.min(claim.budget))?;
+        let is_decided = self.verdict(&judgement) != Verdict::Inconclusive;
+        let outcomes = judgement.outcomes;
         let is_open = |item: &usize| {
             outcomes[*item].verdict == Verdict::Inconclusive && self.plan.checks[*item].obstacle.is_none()
         };
-        let open: Vec<usize> =
-            self.all_items().into_iter().filter(|item| !is_refuted && self.survey.is_none() && is_open(item)).collect();
+        let open: Vec<usize> = self
+            .first_items()
+            .into_iter()
+            .filter(|item| !is_decided && self.survey.is_none() && is_open(item))
+            .collect();
         let mut rounds = BTreeMap::<(u8, u64, u64), Vec<usize>>::new();
         for &item in &open {
             let (height, mut has, needs) = self.prospect(item, &outcomes[item]);
@@ -95,9 +97,10 @@ impl Run<'_> {
                 )?;
             }
         }
-        for demand in ahead.iter().chain(&self.demands(&self.all_items(), 0, 0..1)).filter(|_| self.survey.is_none()) {
-            for fidelity in [Fidelity::Mean, Fidelity::Law] {
-                let request = self.request(&demand.checks, demand.stage, fidelity).ok().flatten();
+        for demand in ahead.iter().chain(&self.demands(&self.first_items(), 0, 0..1)).filter(|_| self.survey.is_none())
+        {
+            for pool in Pool::ALL {
+                let request = self.request(&demand.checks, demand.stage, pool).ok().flatten();
                 bytes = bytes.max(request.map_or(0.0, |(prepared, wanted)| prepared.0.bytes(&wanted)));
             }
         }
@@ -117,8 +120,9 @@ impl Claim {
     /// Runs a pilot of a few seconds for each theory, which touches no store, and extrapolates from it.
     pub fn forecast(&self, options: &Options) -> Result<Forecast, Error> {
         let of_theory = |claim: Claim| Run::new(&claim, &options.apart()).and_then(|run| run.forecast());
-        let forecasts = self.with_each_theory().map(of_theory).collect::<Result<Vec<_>, _>>();
-        let total = forecasts.map_err(|fault| self.sources.render(&fault))?.into_iter().reduce(Forecast::followed_by);
+        let forecasts =
+            self.running(options, || self.with_each_theory().map(of_theory).collect::<Result<Vec<_>, _>>())?;
+        let total = forecasts.into_iter().reduce(Forecast::followed_by);
         Ok(total.expect("a claim has a theory of its own"))
     }
 }

@@ -29,7 +29,7 @@ impl Arrays {
     }
 }
 
-impl Simulator<'_> {
+impl Simulator {
     fn identity(&self, claim: &Claim, point: &Point, request: Request, arrays: &mut Arrays) -> Result<Key, Fault> {
         // A program or a setting may call the setup's functions, which only its text can stand for.
         let with_functions = |key: Key, uses| match claim.setup.functions().needed_for(uses).latex().is_empty() {
@@ -75,11 +75,15 @@ impl Simulator<'_> {
         claim: &Claim,
         points: &[Option<&Point>],
         request: Request,
+        is_redrawn: bool,
     ) -> Result<Option<Vec<Key>>, Fault> {
         let (is_known, mut arrays) =
             (matches!(self, Simulator::Model { .. } | Simulator::Program { .. }), Arrays::default());
         let identity = |point: &Option<&Point>| {
-            point.map_or(Ok(Key::default()), |point| self.identity(claim, point, request, &mut arrays))
+            let Some(point) = point else { return Ok(Key::default()) };
+            let key = self.identity(claim, point, request, &mut arrays)?;
+            // The values of one setup stand for its parameters, and its text for what others may be.
+            Ok(if is_redrawn { key.with_text("redrawn").with_text(&claim.setup_text) } else { key })
         };
         is_known.then(|| points.iter().map(identity).collect()).transpose()
     }

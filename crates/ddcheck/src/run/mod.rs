@@ -3,7 +3,10 @@
 mod axis;
 mod complexity;
 mod curves;
+mod description;
+mod far;
 mod file;
+mod findings;
 mod first_look;
 mod forecast;
 mod formula;
@@ -14,6 +17,8 @@ mod quantity;
 mod raw;
 mod reasons;
 mod record;
+mod redraw;
+mod round_off;
 mod setting;
 mod setup;
 mod shard;
@@ -22,17 +27,20 @@ mod sizes;
 mod slips;
 mod space;
 mod statement;
+mod summit;
 mod targets;
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
+use ddcheck_lang::Stop;
 use ddcheck_sim::Monitor;
 use ddcheck_store::Store;
 use ddcheck_verdict::record::{ClaimRecord, RivalRecord};
-use ddcheck_verdict::{Check, Evidence, Level, Outcome, Reason, Stage, judge, judge_once};
+use ddcheck_verdict::{Check, Evidence, Judgement, Level, Reason, Role, Stage, Summit, Verdict, judge, judge_once};
 
 use crate::claim::{Theory, check_tolerance};
 use crate::error::Fault;
@@ -43,10 +51,14 @@ pub use forecast::Forecast;
 pub(crate) use formula::constant;
 use live::{Live, Simulations};
 use plan::Plan;
+use round_off::Perturbed;
 pub use shard::{Cluster, Order, Round, Shard};
 use simulator::Simulator;
 use space::Space;
-use targets::Targets;
+use targets::{Predictions, Targets};
+
+/// After a stop, the record may take this long to draw the theory's curves.
+const GRACE: Duration = Duration::from_millis(300);
 
 /// What a run needs beside its claim.
 #[derive(Debug, Default)]
@@ -71,28 +83,26 @@ impl Options {
 /// The points of all cells at one stage.
 type Points = Rc<Vec<Result<Point, Fault>>>;
 
-/// The theory's value for each item at one stage.
-type Predictions = Vec<Result<f64, Fault>>;
-
 /// A claim that is planned and ready for trials.
 struct Run<'c> {
     options: &'c Options,
     space: Space<'c>,
-    simulator: Simulator<'c>,
+    simulator: Arc<Simulator>,
     plan: Plan,
     survey: Option<Survey>,
     /// For a file, the rows of each check.
     evidence: Vec<Vec<Evidence>>,
     points: RefCell<BTreeMap<Option<Stage>, Points>>,
-    predictions: RefCell<BTreeMap<Option<Stage>, Predictions>>,
-    /// The nominal nanoseconds that the theory takes at all points.
-    theory_work: Cell<f64>,
+    predictions: RefCell<BTreeMap<Option<Stage>, Rc<Predictions>>>,
+    /// By cell and stage.
+    perturbed: RefCell<BTreeMap<(usize, Stage), Perturbed>>,
     simulations: Simulations,
 }
 
 impl<'c> Run<'c> {
     fn new(claim: &'c Claim, options: &'c Options) -> Result<Self, Fault> {
         check_tolerance(claim.tolerance).map_err(|complaint| Fault::new(Default::default(), complaint))?;
+        Stop::check()?;
         let survey = Survey::of(claim)?;
         let space = Space::new(claim, options.seed, survey.as_ref().map_or(&[], |survey| &survey.independent))?;
         let simulator =
@@ -102,23 +112,41 @@ impl<'c> Run<'c> {
             None => (space.grid(), space.axes.iter().map(|(name, _)| name.clone()).collect()),
         };
         let plan = Plan::new(&space, &simulator, grid, swept)?;
-        let (evidence, points, predictions, theory_work, simulations) = Default::default();
-        let mut run =
-            Self { options, space, simulator, plan, survey, evidence, points, predictions, theory_work, simulations };
+        let (evidence, points, predictions, perturbed, simulations) = Default::default();
+        let mut run = Self {
+            options,
+            space,
+            simulator: simulator.into(),
+            plan,
+            survey,
+            evidence,
+            points,
+            predictions,
+            perturbed,
+            simulations,
+        };
         run.mark_infinite_theory()?;
+        // The record needs these, also after a stop.
+        run.points(None);
+        run.predictions(None);
         match &run.survey {
             Some(survey) => run.evidence = survey.read_rows(&run)?,
             None => run.size_first_looks()?,
         }
-        Ok(run)
+        Stop::check().map(|()| run)
     }
 
     fn has_model(&self) -> bool {
-        matches!(self.simulator, Simulator::Model { .. })
+        matches!(*self.simulator, Simulator::Model { .. })
     }
 
     fn all_items(&self) -> Vec<usize> {
         (0..self.plan.items.len()).collect()
+    }
+
+    /// The items that always run.
+    fn first_items(&self) -> Vec<usize> {
+        self.all_items().into_iter().filter(|&item| !self.plan.items[item].is_reserve).collect()
     }
 
     /// At the stated sizes, which need not be whole, a setup may fail and is then left out.
@@ -150,11 +178,12 @@ impl<'c> Run<'c> {
         &self,
         items: &[usize],
         checks: &[Check],
+        summits: &[Summit],
         mut targets: Targets,
         budget: f64,
-    ) -> Result<Vec<Outcome>, Fault> {
+    ) -> Result<Judgement, Fault> {
         if self.survey.is_none() {
-            return judge(checks, budget * 1e9, &mut Live { run: self, items, targets });
+            return judge(checks, summits, budget * 1e9, &mut Live { run: self, items, targets });
         }
         let level = Level::of_claim(checks.len());
         let look = |(&item, check): (&usize, &Check)| {
@@ -166,7 +195,19 @@ impl<'c> Run<'c> {
                 &self.evidence[item].iter().map(retargeted).collect::<Result<Vec<_>, Fault>>()?,
             ))
         };
-        items.iter().zip(checks).map(look).collect()
+        let outcomes = items.iter().zip(checks).map(look).collect::<Result<_, Fault>>()?;
+        Ok(Judgement::of_one_look(checks, summits, outcomes))
+    }
+
+    fn judge_all(&self, budget: f64) -> Result<Judgement, Fault> {
+        self.judge(&self.all_items(), &self.plan.checks, &self.plan.summits, Targets::new(self, None), budget)
+    }
+
+    fn verdict(&self, Judgement { outcomes, findings }: &Judgement) -> Verdict {
+        let required = outcomes.iter().zip(&self.plan.checks).filter(|(_, check)| check.role == Role::Required);
+        Verdict::of_all(
+            required.map(|(outcome, _)| outcome.verdict).chain(findings.iter().map(|found| found.verdict())),
+        )
     }
 }
 
@@ -178,7 +219,16 @@ impl Claim {
 
     /// Judges the claim. The result does not depend on the number of threads.
     pub fn verify_with(&self, options: &Options) -> Result<ClaimRecord, Error> {
-        self.judge(options).map_err(|fault| self.sources.render(&fault))
+        match self.running(options, || self.judge(options)) {
+            Err(error) if error.is_stop() => Ok(self.description(options.seed)),
+            result => result,
+        }
+    }
+
+    /// Does work that the monitor of `options` can stop, and shows its fault in the claim's text.
+    fn running<T>(&self, options: &Options, work: impl FnOnce() -> Result<T, Fault>) -> Result<T, Error> {
+        let failed = |fault| if options.monitor.is_stopped() { Error::stopped() } else { self.sources.render(&fault) };
+        options.monitor.stop().watch(work).map_err(failed)
     }
 
     /// Verifies the claim in a test.
@@ -211,8 +261,10 @@ impl Claim {
         let claims: Vec<Claim> = self.with_each_theory().collect();
         let runs = claims.iter().map(|claim| Run::new(claim, options)).collect::<Result<Vec<_>, _>>()?;
         let record_of = |run: &Run| {
-            let outcomes = run.judge(&run.all_items(), &run.plan.checks, Targets::new(run, None), self.budget)?;
-            Ok::<_, Fault>((run.record(&outcomes)?, outcomes))
+            let judgement = run.judge_all(self.budget)?;
+            let grace = Stop { deadline: Some(Instant::now() + GRACE), ..Stop::default() };
+            let stop = if options.monitor.is_stopped() { &grace } else { options.monitor.stop() };
+            Ok::<_, Fault>((stop.watch(|| run.record(&judgement))?, judgement.outcomes))
         };
         let work_before = options.monitor.work().0;
         let (mut record, outcomes) = record_of(&runs[0])?;

@@ -3,25 +3,42 @@
 use std::collections::BTreeSet;
 
 use ddcheck_lang::Use;
-use ddcheck_verdict::{Check, Reason, Stage};
+use ddcheck_verdict::{Check, Reason, Stage, Summit};
 use indexmap::IndexMap;
 
 use super::simulator::Simulator;
-use super::sizes::{Leeway, Sizer};
+use super::sizes::Sizer;
 use super::space::{Site, Space};
 use super::statement::Statement;
 use crate::Point;
-use crate::claim::{Shape, Summit, Term};
+use crate::claim::{Shape, Term};
 use crate::error::Fault;
 use crate::limits::MAX_CHECKS;
 
 /// What one check reads.
+#[derive(Clone)]
 pub(super) struct Item {
     pub statement: usize,
     /// One cell, or the one that should be higher and then the other.
     pub cells: Vec<usize>,
     /// Their places along the statement's name.
     pub at: [f64; 2],
+    /// Whether it is a probe that runs only if the first ones leave a peak or pole open.
+    pub is_reserve: bool,
+}
+
+/// Where a peak or pole is claimed to be.
+pub(super) struct Claimed {
+    /// The first of its probes.
+    pub item: usize,
+    pub at: f64,
+}
+
+/// A statement, with its position in the claim.
+#[derive(Clone, Copy)]
+pub(super) struct Subject<'s> {
+    pub index: usize,
+    pub statement: &'s Statement,
 }
 
 pub(super) struct Plan {
@@ -31,28 +48,33 @@ pub(super) struct Plan {
     pub cells: Vec<Site>,
     pub items: Vec<Item>,
     pub checks: Vec<Check>,
+    pub summits: Vec<Summit>,
+    /// One for each summit.
+    pub claimed: Vec<Claimed>,
 }
 
 /// A site of the sweep with its parameters at the stated sizes.
-type Place = (Site, Point);
+pub(super) type Position = (Site, Point);
 
-struct Planner<'a> {
-    space: &'a Space<'a>,
-    simulator: &'a Simulator<'a>,
-    sizer: Sizer<'a>,
+pub(super) struct Planner<'a> {
+    pub space: &'a Space<'a>,
+    simulator: &'a Simulator,
+    pub sizer: Sizer<'a>,
     quantities: &'a [String],
     swept: &'a [String],
     cells: IndexMap<String, Site>,
-    items: Vec<Item>,
-    checks: Vec<Check>,
+    pub items: Vec<Item>,
+    pub checks: Vec<Check>,
+    pub summits: Vec<Summit>,
+    pub claimed: Vec<Claimed>,
 }
 
 fn keep(
     space: &Space,
-    places: &[Place],
+    places: &[Position],
     condition: Option<&super::formula::Formula>,
     when: bool,
-) -> Result<Vec<Place>, Fault> {
+) -> Result<Vec<Position>, Fault> {
     let mut kept = Vec::new();
     for place in places {
         if condition
@@ -83,7 +105,7 @@ impl Plan {
         let sizer = Sizer::new(space, simulator);
         let quantities = match simulator {
             Simulator::Program { .. } => {
-                let first = sizer.settle(std::slice::from_ref(first), None)?.remove(0);
+                let first = sizer.settle(std::slice::from_ref(first), &[])?.remove(0);
                 simulator.quantities(space, &space.point(&first, Some(Stage::default()))?)?
             }
             _ => simulator.quantities(space, &Point::default())?,
@@ -92,12 +114,22 @@ impl Plan {
         let statements: Vec<Statement> =
             claim.effective_assertions().into_iter().map(compile).collect::<Result<_, _>>()?;
         sizer.check_growth(&places[0].1)?;
-        let (cells, items, checks) = Default::default();
-        let mut planner =
-            Planner { space, simulator, sizer, quantities: &quantities, swept: &swept, cells, items, checks };
+        let (cells, items, checks, summits, claimed) = Default::default();
+        let mut planner = Planner {
+            space,
+            simulator,
+            sizer,
+            quantities: &quantities,
+            swept: &swept,
+            cells,
+            items,
+            checks,
+            summits,
+            claimed,
+        };
         for (index, statement) in statements.iter().enumerate() {
             let (places, before) = (keep(space, &places, statement.only_where.as_ref(), true)?, planner.items.len());
-            planner.add_statement(index, statement, &places)?;
+            planner.add_statement(Subject { index, statement }, &places)?;
             if planner.items.len() == before {
                 let term = statement
                     .assertion
@@ -108,28 +140,42 @@ impl Plan {
                 return Err(term.fault("this leaves the check too few points"));
             }
         }
-        let Planner { cells, items, checks, .. } = planner;
-        Ok(Self { statements, swept, cells: cells.into_values().collect(), items, checks })
+        let Planner { cells, items, checks, summits, claimed, .. } = planner;
+        Ok(Self { statements, swept, cells: cells.into_values().collect(), items, checks, summits, claimed })
     }
 }
 
 impl Planner<'_> {
-    fn is_file(&self) -> bool {
+    pub fn is_file(&self) -> bool {
         matches!(self.simulator, Simulator::File(_))
+    }
+
+    /// The simulated quantities of which a statement's own is a linear function, if it is one.
+    pub fn read_linearly(&self, statement: &Statement) -> Vec<&str> {
+        let columns = statement.quantity.columns.iter().filter(|_| statement.quantity.is_linear);
+        columns.map(|&column| self.quantities[column].as_str()).collect()
     }
 
     /// The quantities whose known tails bear on a statement.
     fn tailed(&self, statement: &Statement) -> Vec<&str> {
-        let columns =
-            statement.quantity.columns.iter().filter(|_| statement.needs_moments() && statement.quantity.is_linear);
-        columns.map(|&column| self.quantities[column].as_str()).collect()
+        if statement.needs_moments() { self.read_linearly(statement) } else { Vec::new() }
     }
 
-    fn settle(&self, statement: &Statement, sites: &[Site], leeway: Option<&Leeway>) -> Result<Vec<Site>, Fault> {
-        self.sizer.clear_of_pole(self.sizer.settle(sites, leeway)?, &self.tailed(statement))
+    pub fn clear_of_pole(&self, subject: Subject, sites: Vec<Site>) -> Result<Vec<Site>, Fault> {
+        self.sizer.clear_of_pole(sites, &self.tailed(subject.statement))
     }
 
-    fn add(&mut self, (index, statement): (usize, &Statement), sites: Vec<Site>, steps: usize) -> Result<(), Fault> {
+    pub fn settle(&self, subject: Subject, sites: &[Site]) -> Result<Vec<Site>, Fault> {
+        self.clear_of_pole(subject, self.sizer.settle(sites, &[])?)
+    }
+
+    /// Adds a check, and returns its position.
+    pub fn add(
+        &mut self,
+        Subject { index, statement }: Subject,
+        sites: Vec<Site>,
+        steps: usize,
+    ) -> Result<usize, Fault> {
         if self.checks.len() == MAX_CHECKS {
             return Err(statement
                 .assertion
@@ -155,13 +201,13 @@ impl Planner<'_> {
             }
             cells.push(self.cells.insert_full(format!("{site:?}"), site).0);
         }
-        self.items.push(Item { statement: index, cells, at });
+        self.items.push(Item { statement: index, cells, at, is_reserve: false });
         self.checks.push(check);
-        Ok(())
+        Ok(self.checks.len() - 1)
     }
 
     /// Groups places that differ only in `along`, or in what matters only through it.
-    fn lines<'p>(&self, statement: &Statement, along: &str, places: &'p [Place]) -> Vec<Vec<&'p Place>> {
+    fn lines<'p>(&self, statement: &Statement, along: &str, places: &'p [Position]) -> Vec<Vec<&'p Position>> {
         let mut uses: BTreeSet<Use> = statement.assertion.theory_terms().into_iter().flat_map(Term::uses).collect();
         uses = self.space.claim.theory.syntax.inputs_of(uses);
         uses.extend(self.simulator.uses(self.space, statement.assertion.quantity.uses()));
@@ -172,7 +218,7 @@ impl Planner<'_> {
             .iter()
             .filter(|name| *name != along && relevant.iter().any(|used| used.name == **name))
             .collect();
-        let mut lines = IndexMap::<Vec<u64>, Vec<&Place>>::new();
+        let mut lines = IndexMap::<Vec<u64>, Vec<&Position>>::new();
         for place in places {
             // A swept expression such as "2*n" keeps its position in the list as n varies.
             let position = |name: &String| {
@@ -190,11 +236,14 @@ impl Planner<'_> {
         lines
     }
 
-    fn add_statement(&mut self, index: usize, statement: &Statement, places: &[Place]) -> Result<(), Fault> {
+    fn add_settled(&mut self, subject: Subject, sites: &[Site], steps: usize) -> Result<(), Fault> {
+        self.add(subject, self.settle(subject, sites)?, steps).map(|_| ())
+    }
+
+    fn add_statement(&mut self, subject: Subject, places: &[Position]) -> Result<(), Fault> {
+        let statement = subject.statement;
         let Some(along) = statement.assertion.along() else {
-            return places.iter().try_for_each(|(site, _)| {
-                self.add((index, statement), self.settle(statement, std::slice::from_ref(site), None)?, 1)
-            });
+            return places.iter().try_for_each(|(site, _)| self.add_settled(subject, std::slice::from_ref(site), 1));
         };
         self.space.require_parameter(along)?;
         let name = along.text.as_str();
@@ -214,7 +263,7 @@ impl Planner<'_> {
                     for (base, _) in &line {
                         let centre = self.space.stated_value(&at, base)?;
                         if seen.insert(format!("{centre:.9e}")) {
-                            self.add_summit((index, statement), summit, (base, centre), &line)?;
+                            self.add_summit(subject, summit, (base, centre), &line)?;
                         }
                     }
                     continue;
@@ -235,56 +284,8 @@ impl Planner<'_> {
                 _ => neighbours().collect(),
             };
             let steps = pairs.len();
-            pairs
-                .iter()
-                .try_for_each(|pair| self.add((index, statement), self.settle(statement, pair, None)?, steps))?;
+            pairs.iter().try_for_each(|pair| self.add_settled(subject, pair, steps))?;
         }
         Ok(())
-    }
-
-    fn add_summit(
-        &mut self,
-        (index, statement): (usize, &Statement),
-        summit: &Summit,
-        (base, centre): (&Site, f64),
-        line: &[&Place],
-    ) -> Result<(), Fault> {
-        let name = summit.along.text.as_str();
-        let value = |term: &Term| self.space.stated_value(&self.space.formula(term)?, base);
-        let width = summit.within.as_ref().map_or(Ok(0.2 * centre.abs()), value)?;
-        if !(centre.is_finite() && width > 0.0 && width.is_finite()) {
-            return Err(summit
-                .within
-                .as_ref()
-                .unwrap_or(&summit.at)
-                .fault("a peak needs a finite place, and a positive `within`"));
-        }
-        let centre = centre + statement.assertion.displacement * width;
-        let leeway = Leeway { along: name, room: width / 10.0 };
-        let site_at = |value: f64| {
-            if !self.is_file() {
-                return Ok(base.with(name, value));
-            }
-            let distance = |place: &&&Place| (place.1.number(name) - value).abs();
-            let nearest = line
-                .iter()
-                .filter(|place| distance(place) <= leeway.room)
-                .min_by(|left, right| distance(left).total_cmp(&distance(right)));
-            nearest.map(|place| place.0.clone()).ok_or_else(|| {
-                summit.at.fault(format!("the file has no rows at {name} = {value}, which this check needs"))
-            })
-        };
-        let sites = self.settle(
-            statement,
-            &[site_at(centre)?, site_at(centre - width)?, site_at(centre + width)?],
-            Some(&leeway),
-        )?;
-        let mut pairs = vec![vec![sites[0].clone(), sites[1].clone()], vec![sites[0].clone(), sites[2].clone()]];
-        for (site, _) in
-            line.iter().filter(|(_, point)| summit.global && (point.number(name) - centre).abs() > width + leeway.room)
-        {
-            pairs.push(self.settle(statement, &[site_at(centre)?, site.clone()], Some(&leeway))?);
-        }
-        pairs.into_iter().try_for_each(|pair| self.add((index, statement), pair, 1))
     }
 }

@@ -87,6 +87,12 @@ impl Clone for Gauge<'_> {
 }
 
 impl Gauge<'_> {
+    /// Takes its constants from another point.
+    pub fn move_to(&mut self, point: &Point) -> Result<(), Fault> {
+        self.inputs = self.quantity.at(point)?.inputs;
+        Ok(())
+    }
+
     #[inline]
     pub fn read(&mut self, values: &[f64]) -> Result<f64, Fault> {
         let Quantity { columns, computed, span, .. } = self.quantity;

@@ -58,7 +58,7 @@ impl Claim {
         fidelity: Fidelity,
         write: impl FnMut(&[u8]) -> bool,
     ) -> Result<bool, Error> {
-        self.write_trials(options, trials, fidelity, write).map_err(|fault| self.sources.render(&fault))
+        self.running(options, || self.write_trials(options, trials, fidelity, write))
     }
 
     fn write_trials(
@@ -71,7 +71,7 @@ impl Claim {
         let space = Space::new(self, options.seed, &[])?;
         let simulator = Simulator::new(&space, Vec::new())?;
         let sizer = Sizer::new(&space, &simulator);
-        let point = |site| space.point(&sizer.settle(&[site], None)?[0], Some(Stage::default()));
+        let point = |site| space.point(&sizer.settle(&[site], &[])?[0], Some(Stage::default()));
         let points: Vec<Point> = space.grid().into_iter().map(point).collect::<Result<_, _>>()?;
         let names = simulator
             .quantities(&space, points.first().ok_or_else(|| Fault::new(Default::default(), "the sweep is empty"))?)?;

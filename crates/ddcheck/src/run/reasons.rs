@@ -46,10 +46,17 @@ impl Run<'_> {
 
 pub(super) fn claim_reason(record: &ClaimRecord) -> Option<String> {
     let worst = record.worst().filter(|_| record.verdict != Verdict::Confirmed)?;
+    let mut summits = record.statements[worst.statement].summits.iter();
+    if let Some(summit) = summits.find(|summit| summit.verdict == Verdict::Refuted) {
+        return Some(record.summit_text(summit));
+    }
     let finding = record.finding(worst);
     let Some(reason) = &worst.reason else { return Some(finding) };
     let open = record.checks.iter().filter(|check| check.verdict == Verdict::Inconclusive).count();
-    let measured = record.checks.iter().filter(|check| record.kind(check) == Kind::Equals && check.has_interval());
+    let measured = record
+        .checks
+        .iter()
+        .filter(|check| record.kind(check) == Kind::Equals && check.has_interval() && check.theory != 0.0);
     let agreement =
         measured.map(|check| check.gap_of(check.low).abs().max(check.gap_of(check.high).abs())).reduce(f64::max);
     let reached = agreement.map_or(String::new(), |agreement| {

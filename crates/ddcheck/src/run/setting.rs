@@ -12,17 +12,17 @@ use crate::claim::Term;
 use crate::error::Fault;
 
 /// A key with its expression.
-pub(super) struct Assignment<'c> {
+pub(super) struct Assignment {
     pub key: &'static Key,
-    pub term: &'c Term,
+    pub term: Term,
     /// A choice has none.
     formula: Option<Arc<Formula>>,
     /// The names that the formula reads.
     inputs: Vec<String>,
 }
 
-impl<'c> Assignment<'c> {
-    pub fn new(space: &Space, key: &'static Key, term: &'c Term) -> Result<Self, Fault> {
+impl Assignment {
+    pub fn new(space: &Space, key: &'static Key, term: &Term) -> Result<Self, Fault> {
         let (before, mut visible) = (space.claim.setup.functions().needed_for(term.uses()), space.visible.clone());
         let mut inputs: Vec<String> = before.inputs_of(term.uses()).into_iter().map(|used| used.name).collect();
         if let Kind::Function(argument) = key.kind {
@@ -32,14 +32,14 @@ impl<'c> Assignment<'c> {
         }
         let is_choice = matches!(key.kind, Kind::Choice(_));
         let formula = (!is_choice).then(|| Formula::new(before, term, &visible).map(Arc::new)).transpose()?;
-        Ok(Self { key, term, formula, inputs })
+        Ok(Self { key, term: term.clone(), formula, inputs })
     }
 
     pub fn is_choice(&self) -> bool {
         self.formula.is_none()
     }
 
-    pub fn at(&self, point: &Point, context: &mut Context) -> Result<Setting<'c>, Fault> {
+    pub fn at(&self, point: &Point, context: &mut Context) -> Result<Setting<'_>, Fault> {
         let Some(formula) = &self.formula else { return Ok(Setting::Word(&self.term.text)) };
         match self.key.kind {
             Kind::Function(argument) => self.function(formula.clone(), argument, point).map(Setting::Function),

@@ -1,6 +1,7 @@
 //! What a point has beside its parameters: the claim's data, and the results of its `[setup]`.
 
 use std::cell::RefCell;
+use std::sync::Arc;
 
 use ddcheck_lang::{Context, Use, Value};
 use ddcheck_sim::Stream;
@@ -15,11 +16,12 @@ struct Outcome {
     inputs: Vec<Option<Value>>,
     values: Vec<(String, Value)>,
     rounded: bool,
+    work: f64,
 }
 
 pub(super) struct Setup {
     data: Vec<(String, Value)>,
-    script: Script,
+    pub script: Arc<Script>,
     /// The parameters that the program reads.
     inputs: Vec<String>,
     /// The latest run on each stream. Points that differ only in other parameters share its arrays.
@@ -47,12 +49,17 @@ impl Setup {
         }
         let read = claim.setup.inputs_of(script.assigned().map(|name| Use { name, rounded: false }).collect());
         let inputs = read.into_iter().map(|used| used.name).filter(|name| parameters.contains(name)).collect();
-        Ok(Self { data, script, inputs, latest: RefCell::default() })
+        Ok(Self { data, script: script.into(), inputs, latest: RefCell::default() })
     }
 
     /// The names that it adds to a point.
     pub fn names(&self) -> Vec<String> {
         self.data.iter().map(|(name, _)| name.clone()).chain(self.script.assigned()).collect()
+    }
+
+    /// The nominal nanoseconds of the latest run on this stream.
+    pub fn work(&self, stream: Stream) -> f64 {
+        self.latest.borrow().iter().find(|outcome| outcome.stream == stream).map_or(0.0, |outcome| outcome.work)
     }
 
     /// Runs the program within `work_limit`, and notes in `rounded` whether it rounded anything.
@@ -75,7 +82,7 @@ impl Setup {
             *rounded |= context.rounded;
             let (frame, assigned) = (frame?, self.script.program.assigned());
             let values = assigned.map(|(name, slot)| (name.into(), frame.get(slot).clone())).collect();
-            latest.push(Outcome { stream, inputs, values, rounded: context.rounded });
+            latest.push(Outcome { stream, inputs, values, rounded: context.rounded, work: context.work });
         }
         let outcome = latest.iter().find(|outcome| outcome.stream == stream).expect("it was just made");
         *rounded |= outcome.rounded;

@@ -3,10 +3,11 @@
 use std::ops::Range;
 use std::str::FromStr;
 
-use ddcheck_sim::{Collector, Fidelity, Flow, Rows};
+use ddcheck_sim::{Collector, Flow, Rows};
 use ddcheck_verdict::{Demand, Sizes, Stage, stages};
 use serde::{Deserialize, Serialize};
 
+use super::live::Pool;
 use super::space::stream;
 use super::{Options, Run};
 use crate::error::Fault;
@@ -108,9 +109,8 @@ impl Run<'_> {
         shard: Shard,
         visit: impl Fn(&ddcheck_sim::Simulation, &ddcheck_sim::Wanted, Stage, Range<u64>) -> Result<bool, Fault>,
     ) -> Result<bool, Fault> {
-        for (demand, fidelity) in demands.iter().flat_map(|demand| [(demand, Fidelity::Mean), (demand, Fidelity::Law)])
-        {
-            if let Some((prepared, wanted)) = self.request(&demand.checks, demand.stage, fidelity)?
+        for (demand, pool) in demands.iter().flat_map(|demand| Pool::ALL.map(|pool| (demand, pool))) {
+            if let Some((prepared, wanted)) = self.request(&demand.checks, demand.stage, pool)?
                 && !visit(&prepared.0, &wanted, demand.stage, shard.of(&demand.trials))?
             {
                 return Ok(false);
@@ -165,15 +165,14 @@ impl Claim {
     /// Adds to the store of `options` one shard of the first `trials` trials, at every size that a
     /// verdict begins with. Returns false if the run was stopped.
     pub fn run_shard(&self, options: &Options, trials: u64, shard: Shard) -> Result<bool, Error> {
-        let fill = |run: Run| run.fill_store(&run.demands(&run.all_items(), 0, 0..trials), shard);
-        Run::new(self, options).and_then(fill).map_err(|fault| self.sources.render(&fault))
+        let fill = |run: Run| run.fill_store(&run.demands(&run.first_items(), 0, 0..trials), shard);
+        self.running(options, || Run::new(self, options).and_then(fill))
     }
 
     /// Likewise, one shard of a round that a [`Cluster`] was given.
     pub fn run_round(&self, options: &Options, round: &Round, shard: Shard) -> Result<bool, Error> {
         let claim =
             self.with_each_theory().nth(round.theory).ok_or_else(|| Error::new("the claim has no such rival"))?;
-        let filled = Run::new(&claim, options).and_then(|run| run.fill_store(&round.demands, shard));
-        filled.map_err(|fault| self.sources.render(&fault))
+        self.running(options, || Run::new(&claim, options)?.fill_store(&round.demands, shard))
     }
 }

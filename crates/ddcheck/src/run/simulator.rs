@@ -15,11 +15,11 @@ use crate::error::Fault;
 use crate::limits::check_kept;
 use crate::{Point, language};
 
-pub(super) enum Simulator<'c> {
+pub(super) enum Simulator {
     Model {
         family: &'static Family,
         span: Span,
-        settings: Vec<Assignment<'c>>,
+        settings: Vec<Assignment>,
     },
     Program {
         syntax: Syntax,
@@ -27,20 +27,20 @@ pub(super) enum Simulator<'c> {
         trial: OnceLock<Arc<TrialProgram>>,
     },
     Function {
-        quantities: &'c [String],
-        function: &'c Arc<SimulatorFn>,
+        quantities: Vec<String>,
+        function: Arc<SimulatorFn>,
     },
     /// The quantities that the claim uses.
     File(Vec<String>),
 }
 
-impl<'c> Simulator<'c> {
-    pub fn new(space: &Space<'c>, file_quantities: Vec<String>) -> Result<Self, Fault> {
+impl Simulator {
+    pub fn new(space: &Space, file_quantities: Vec<String>) -> Result<Self, Fault> {
         let missing = || {
             Fault::new(Span::default(), "the claim has no [simulate] table")
                 .with_help("`ddcheck new FILE` writes a claim to start from".to_string())
         };
-        Ok(match space.claim.trials.as_ref().ok_or_else(missing)? {
+        let simulator = match space.claim.trials.as_ref().ok_or_else(missing)? {
             Trials::Model { family, span, settings } => {
                 let assignment = |key: &'static Key| Some(Assignment::new(space, key, settings.get(key.name)?));
                 Simulator::Model {
@@ -61,9 +61,53 @@ impl<'c> Simulator<'c> {
                     trial: OnceLock::new(),
                 }
             }
-            Trials::Function { quantities, function } => Simulator::Function { quantities, function },
+            Trials::Function { quantities, function } => {
+                Simulator::Function { quantities: quantities.clone(), function: function.clone() }
+            }
             Trials::File { .. } => Simulator::File(file_quantities),
-        })
+        };
+        simulator.refuse_solvers(space)?;
+        Ok(simulator)
+    }
+
+    /// The names that any part of a trial is known to read.
+    pub fn all_uses(&self, space: &Space) -> BTreeSet<Use> {
+        match self {
+            Simulator::Program { script, .. } => {
+                self.uses(space, script.assigned().map(|name| Use { name, rounded: false }).collect())
+            }
+            _ => self.uses(space, BTreeSet::new()),
+        }
+    }
+
+    /// A trial that reads what a solver computed in the setup could merely repeat the theory.
+    fn refuse_solvers(&self, space: &Space) -> Result<(), Fault> {
+        // What a closure reads is unknown, and a file reads nothing.
+        let read = match self {
+            Simulator::Model { .. } | Simulator::Program { .. } => self.all_uses(space),
+            Simulator::Function { .. } | Simulator::File(_) => BTreeSet::new(),
+        };
+        let is_defined = |used: &Use| space.visible.contains(&used.name);
+        for used in read.into_iter().filter(is_defined) {
+            let sources = space.claim.setup.inputs_of([used.clone()].into());
+            if let Some(solver) = sources.iter().find(|source| language::is_solver(&source.name) && !is_defined(source))
+            {
+                let message = format!(
+                    "the simulation reads `{}`, which comes from `{}`, a solver of the theory",
+                    used.name, solver.name
+                );
+                let help = "a simulation may not see the theory; if this number only chooses the point, such as a size or a ridge, define it in [params]";
+                let span = space.claim.setup.span_of(&used.name).unwrap_or_default();
+                return Err(Fault::new(span, message).with_help(help.to_string()));
+            }
+        }
+        Ok(())
+    }
+
+    /// The quantities of a program's trial whose arithmetic has errors of this relative size.
+    pub fn perturbed_trial(&self, point: &Point, stream: Stream, size: f64) -> Option<Vec<f64>> {
+        let Simulator::Program { script, trial, .. } = self else { return None };
+        trial.get()?.perturbed(&script.inputs(point), stream, size).ok()
     }
 
     /// The names that the trials behind these quantities read.
@@ -92,8 +136,8 @@ impl<'c> Simulator<'c> {
     /// The built-in model at a point, if this is one.
     pub fn model(&self, point: &Point, context: &mut Context) -> Result<Option<Model>, Fault> {
         let Simulator::Model { family, span, settings } = self else { return Ok(None) };
-        let value = |setting: &Assignment<'c>| Ok((setting.key.name, setting.at(point, context)?));
-        let values: Vec<(&str, Setting)> = settings.iter().map(value).collect::<Result<_, Fault>>()?;
+        let values = settings.iter().map(|setting| Ok((setting.key.name, setting.at(point, context)?)));
+        let values: Vec<(&str, Setting)> = values.collect::<Result<_, Fault>>()?;
         let given = |key: &str| values.iter().find(|(name, _)| *name == key).map(|(_, value)| value.clone());
         family.build(given).map(Some).map_err(|invalid| {
             let place = settings

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use ddcheck_lang::{Context, ErrorKind, MAX_WORK, Use, is_whole};
 use ddcheck_sim::{Fidelity, Request, Wanted};
-use ddcheck_verdict::Stage;
+use ddcheck_verdict::{Interval, Stage};
 
 use super::simulator::Simulator;
 use super::space::{Site, Space};
@@ -24,15 +24,15 @@ enum Fit {
     NotWhole(Fault),
 }
 
-/// How far the points of a peak may move along its name to reach whole sizes.
+/// Where a point of a peak may move along its name to reach whole sizes.
 pub(super) struct Leeway<'a> {
     pub along: &'a str,
-    pub room: f64,
+    pub range: Interval,
 }
 
 pub(super) struct Sizer<'a> {
     space: &'a Space<'a>,
-    simulator: &'a Simulator<'a>,
+    simulator: &'a Simulator,
     /// The names that the simulation reads.
     direct: BTreeSet<Use>,
     /// The parameters that it depends on.
@@ -47,7 +47,7 @@ pub(super) struct Sizer<'a> {
 }
 
 impl<'a> Sizer<'a> {
-    pub fn new(space: &'a Space<'a>, simulator: &'a Simulator<'a>) -> Self {
+    pub fn new(space: &'a Space<'a>, simulator: &'a Simulator) -> Self {
         let assertions = space.claim.effective_assertions();
         let direct = simulator.uses(space, assertions.iter().flat_map(|assertion| assertion.quantity.uses()).collect());
         let is_rounded_draw = |used: &Use| used.rounded && is_draw(&used.name);
@@ -146,11 +146,11 @@ impl<'a> Sizer<'a> {
     }
 
     /// The site if its sizes are whole, or else the nearest one within the leeway.
-    fn make_whole(&self, site: &Site, leeway: Option<&Leeway>) -> Result<Option<Site>, Fault> {
+    pub fn make_whole(&self, site: &Site, leeway: Option<&Leeway>) -> Result<Option<Site>, Fault> {
         if matches!(self.ladder_fit(site, 0)?, Fit::Whole) {
             return Ok(Some(site.clone()));
         }
-        let Some(&Leeway { along, room }) = leeway else { return Ok(None) };
+        let Some(&Leeway { along, range }) = leeway else { return Ok(None) };
         let (value, sizes) = (
             self.space.stated(site)?.number(along),
             self.space.parameters_at(site, Some(Stage::default()), &mut Context::default())?,
@@ -168,18 +168,23 @@ impl<'a> Sizer<'a> {
                 candidates.extend([((value * size).round() + step) / size, size / ((size / value).round() + step)]);
             }
         }
-        candidates.retain(|candidate| (candidate - value).abs() <= room);
+        let slack = 1e-12 * value.abs();
+        candidates.retain(|candidate| range.low - slack <= *candidate && *candidate <= range.high + slack);
         candidates.sort_by(|left, right| (left - value).abs().total_cmp(&(right - value).abs()));
         let mut moved = candidates.into_iter().map(|candidate| site.with(along, candidate));
         Ok(moved.find(|site| matches!(self.fit(site, Stage::default()), Ok(Fit::Whole))))
     }
 
-    fn make_all_whole(&self, sites: &[Site], factor: f64, leeway: Option<&Leeway>) -> Result<Option<Vec<Site>>, Fault> {
-        sites.iter().map(|site| self.make_whole(&Site { factor, ..site.clone() }, leeway)).collect()
+    fn make_all_whole(&self, sites: &[Site], factor: f64, leeways: &[Leeway]) -> Result<Option<Vec<Site>>, Fault> {
+        let whole =
+            |(index, site): (usize, &Site)| self.make_whole(&Site { factor, ..site.clone() }, leeways.get(index));
+        sites.iter().enumerate().map(whole).collect()
     }
 
-    /// Gives sites that are compared with each other one size at which all are whole.
-    pub fn settle(&self, sites: &[Site], leeway: Option<&Leeway>) -> Result<Vec<Site>, Fault> {
+    /// Gives sites that are compared with each other one size at which all are whole. Either each
+    /// has its leeway, or none does.
+    pub fn settle(&self, sites: &[Site], leeways: &[Leeway]) -> Result<Vec<Site>, Fault> {
+        let leeway = leeways.first();
         let stated = self.space.stated(&sites[0])?;
         let culprit = self.culprit(&stated);
         let is_file = matches!(self.simulator, Simulator::File(_));
@@ -198,7 +203,7 @@ impl<'a> Sizer<'a> {
             factors = (0..=reach).map(|step| (size.ceil() + f64::from(step)) / size).collect();
         }
         for factor in factors.into_iter().filter(|_| !is_file) {
-            if let Some(whole) = self.make_all_whole(sites, factor, leeway)? {
+            if let Some(whole) = self.make_all_whole(sites, factor, leeways)? {
                 return Ok(whole);
             }
         }

@@ -2,7 +2,7 @@
 
 use ddcheck_lang::{Expression, Span, Use, is_whole};
 use ddcheck_verdict::record::{ClaimRecord, Kind};
-use ddcheck_verdict::{Check, Interval, Outcome, Rate, Sizes, Stage, Verdict, percent, significant};
+use ddcheck_verdict::{Basis, Check, Interval, Outcome, Rate, Sizes, Stage, Verdict, percent, significant};
 
 use super::Run;
 use super::formula::Formula;
@@ -80,7 +80,8 @@ impl Search<'_> {
             else {
                 return Verdict::Refuted;
             };
-            let accept = Interval::around(target.value, self.tolerance * target.scale.unwrap_or(1.0).max(target.floor));
+            let scale = target.scale(top.basis == Basis::Complement).filter(|scale| *scale > 0.0).unwrap_or(top.scale);
+            let accept = Interval::around(target.value, self.tolerance * scale);
             outcome.gap.mapped(top.target, top.scale).interval.verdict(accept)
         }))
     }
@@ -90,10 +91,11 @@ impl Search<'_> {
         let loosened = |&item: &usize| Check {
             accept: Interval::around(0.0, self.tolerance),
             refuting_trials: 0,
+            looks_far: false,
             ..self.run.plan.checks[item].clone()
         };
         let checks: Vec<Check> = self.items.iter().map(loosened).collect();
-        self.run.judge(&self.items, &checks, Targets::new(self.run, Some(slip)), self.budget).ok()
+        Some(self.run.judge(&self.items, &checks, &[], Targets::new(self.run, Some(slip)), self.budget).ok()?.outcomes)
     }
 
     fn fits(&mut self, slip: &Slip) -> bool {
@@ -156,7 +158,7 @@ impl Run<'_> {
             .filter_map(|statement| statement.assertion.prediction())
             .flat_map(Term::uses)
             .collect();
-        let (read, sizes) = (self.space.theory_for(uses.clone()).inputs_of(uses), self.size_names());
+        let (read, sizes) = (self.space.claim.theory_for(uses.clone()).inputs_of(uses), self.size_names());
         let is_read = |name: &&String| read.iter().any(|used| used.name == **name);
         let begins = |name: &str, starts: &[&str]| starts.iter().any(|start| name.to_lowercase().starts_with(start));
         let variances: Vec<Term> = match &self.space.claim.trials {
@@ -189,7 +191,7 @@ impl Run<'_> {
                     .filter_map(|(sign, words)| Some((Slip::Noise(sign, self.space.formula(variance).ok()?), words))),
             );
         }
-        if self.theory_work.get() > COSTLY_THEORY {
+        if self.theory_work() > COSTLY_THEORY {
             return slips;
         }
         for name in self.space.parameters.iter().filter(is_read).filter(|name| !sizes.contains(name)) {
@@ -239,10 +241,11 @@ impl Run<'_> {
         let check = Check {
             accept,
             refuting_trials: 0,
+            looks_far: false,
             sizes: Sizes::Fixed(Stage { height: 0, rung: 1 }),
             ..run.plan.checks.get(item)?.clone()
         };
-        let outcomes = run.judge(&[item], &[check], Targets::new(&run, None), budget).ok()?;
+        let outcomes = run.judge(&[item], &[check], &[], Targets::new(&run, None), budget).ok()?.outcomes;
         all_confirmed(&outcomes).then(|| {
             let (before, after) = (percent(gap), percent(outcomes[0].gap.value));
             format!("the gap falls from {before} to {after} at larger sizes, so the formula may hold only in the limit; to claim that, add [limit] with grow = [{names}]")
@@ -253,8 +256,8 @@ impl Run<'_> {
     pub(super) fn setup_hint(&self, verdict: Verdict) -> Option<String> {
         let names = self.space.visible.iter().map(|name| Use { name: name.clone(), rounded: false }).collect();
         let draws = self.space.claim.setup.inputs_of(names).iter().any(|used| is_draw(&used.name));
-        (draws && verdict != Verdict::Confirmed)
-            .then(|| "[setup] draws once per point and size, so the formula must hold for that draw; to average over it, draw in [simulate]".into())
+        (draws && self.space.claim.limit.is_none() && verdict != Verdict::Confirmed)
+            .then(|| "[setup] draws once per point, so the formula must hold for that draw; to average over it, draw in [simulate]".into())
     }
 
     /// `spent` is the nominal seconds that the verdict took.

@@ -3,14 +3,14 @@
 use std::cell::{Cell, OnceCell};
 use std::collections::BTreeSet;
 
-use ddcheck_lang::{Context, ErrorKind, MAX_WORK, Syntax, Use, Value, is_whole, symbol};
+use ddcheck_lang::{Context, ErrorKind, MAX_WORK, Stop, Syntax, Use, Value, is_whole, symbol};
 use ddcheck_sim::Stream;
 use ddcheck_verdict::{Stage, significant};
 
 use super::axis;
 use super::formula::{Formula, Script};
 use super::setup::Setup;
-use crate::claim::{Definition, Term, unknown};
+use crate::claim::{Definition, Term, Trials, unknown};
 use crate::error::Fault;
 use crate::limits::{MAX_POINTS, MAX_SWEEP_WORK, check_kept, work_share};
 use crate::{Claim, Point, language};
@@ -62,7 +62,7 @@ pub(super) struct Space<'c> {
     pub visible: Vec<String>,
     /// How many points share the limits on work and memory.
     pub points: Cell<usize>,
-    setup: Setup,
+    pub setup: Setup,
     /// At most this many points have a run of the setup to themselves.
     setup_runs: usize,
     /// Found on first use, since `simulate` needs no theory.
@@ -194,6 +194,7 @@ impl<'c> Space<'c> {
     }
 
     fn evaluate(&self, choice: &[usize], pins: &[(String, f64)], context: &mut Context) -> Result<Point, Fault> {
+        Stop::check()?;
         let mut point = Point::default();
         for (name, source) in &self.sources {
             let value = match (pins.iter().rfind(|(pinned, _)| pinned == name), source) {
@@ -243,6 +244,20 @@ impl<'c> Space<'c> {
         check_kept("[setup]", entries.map_err(|fault| self.locate(fault, point))?, runs)
     }
 
+    /// The nominal nanoseconds that the setup took at all points of a stage.
+    pub fn setup_work(&self, stage: Stage) -> f64 {
+        self.setup.work(stream(self.seed, true, stage)) * self.setup_runs.min(self.points.get()) as f64
+    }
+
+    /// Whether these names depend on a draw of the setup that a limit makes anew for each trial.
+    pub fn is_redrawn(&self, uses: BTreeSet<Use>) -> bool {
+        let is_setup_name = |used: &Use| self.visible.contains(&used.name);
+        let sources = self.claim.setup.inputs_of(uses.into_iter().filter(is_setup_name).collect());
+        self.claim.limit.is_some()
+            && !matches!(self.claim.trials, Some(Trials::File { .. }))
+            && sources.iter().any(|used| language::is_draw(&used.name) && !self.visible.contains(&used.name))
+    }
+
     /// The parameters and the setup's names.
     pub fn point(&self, site: &Site, stage: Option<Stage>) -> Result<Point, Fault> {
         let mut point = self.parameters_at(site, stage, &mut self.context())?;
@@ -279,14 +294,9 @@ impl<'c> Space<'c> {
         Ok(script.assigned().chain(given).collect())
     }
 
-    /// The statements of the theory, and functions of the setup, that these names need.
-    pub fn theory_for(&self, uses: BTreeSet<Use>) -> Syntax {
-        self.claim.setup.functions().followed_by(self.claim.theory.syntax.clone()).needed_for(uses)
-    }
-
     /// An expression that may use the theory's names.
     pub fn formula(&self, term: &Term) -> Result<Formula, Fault> {
-        let before = self.theory_for(term.uses());
+        let before = self.claim.theory_for(term.uses());
         let read = before.inputs_of(term.uses());
         let functions =
             self.claim.theory.functions.iter().filter(|(name, _)| read.iter().any(|used| used.name == **name));

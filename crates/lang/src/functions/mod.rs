@@ -16,3 +16,7 @@ pub(crate) const GROUPS: [(&str, &[Builtin]); 6] = [
     ("Polynomials", polynomials::FUNCTIONS),
     ("Analysis", analysis::FUNCTIONS),
 ];
+
+pub(crate) fn is_linear_algebra(builtin: &Builtin) -> bool {
+    linear_algebra::FUNCTIONS.iter().any(|function| function.signature == builtin.signature)
+}

@@ -32,9 +32,12 @@ pub(crate) fn blocks(claim: &ClaimRecord) -> Vec<Block> {
         .filter(|group| !group.checks.is_empty() || !group.readings.is_empty());
     let pictures = |group: Group| match group.first().kind {
         Kind::Equals | Kind::AtMost | Kind::AtLeast | Kind::Always => [Some(group.comparison()), group.ladder()],
-        Kind::Peak if claim.statements.iter().any(|other| shows(other, group.first())) => {
+        Kind::Peak
+            if group.is_at_claimed_place() && claim.statements.iter().any(|other| shows(other, group.first())) =>
+        {
             [Some(group.drop_from_peak()), None]
         }
+        Kind::Pole if group.checks.iter().all(|(_, check)| check.is_about_growth()) => [group.growth(), None],
         Kind::Shown => [Some(group.heat_map().unwrap_or_else(|| group.medians())), None],
         _ => [Some(group.shape()), None],
     };
@@ -142,16 +145,37 @@ impl Group<'_> {
 
     /// The predicted peaks and poles that lie on this block's curves.
     fn summits(&self) -> Vec<Line> {
-        let line = |check: &CheckRecord| {
-            let summit = Some(&self.claim.statements[check.statement])
-                .filter(|summit| matches!(summit.kind, Kind::Peak | Kind::Pole))?;
-            let on = |&&index: &&usize| index == check.statement || shows(&self.claim.statements[index], summit);
-            let series = self.series_of(*self.statements.iter().find(on)?, &check.point)?;
-            Some(Line { series, stroke: Stroke::Summit, points: vec![(self.place(series, check), f64::NAN)] })
-        };
-        let mut lines: Vec<Line> = self.claim.checks.iter().filter_map(line).collect();
+        let mut lines = Vec::new();
+        for (index, statement) in self.claim.statements.iter().enumerate() {
+            let on = |&&own: &&usize| own == index || shows(&self.claim.statements[own], statement);
+            let Some(&own) = self.statements.iter().find(on) else { continue };
+            lines.extend(self.claim.claimed_places(index).into_iter().filter_map(|(point, at)| {
+                Some(Line { series: self.series_of(own, point)?, stroke: Stroke::Summit, points: vec![(at, f64::NAN)] })
+            }));
+        }
         lines.dedup_by_key(|line| (line.series, line.points[0].0));
         lines
+    }
+
+    /// For a pole in a limit, the median at each size: at the pole, and beside it.
+    fn growth(&self) -> Option<Block> {
+        let name = self.claim.limit.as_ref()?.grow.first()?;
+        let (mut lines, mut marks) = (Vec::new(), Vec::new());
+        for &(series, check) in &self.checks {
+            let first = marks.len();
+            for rung in &check.rungs {
+                let place = format!("{} ({})", self.claim.describe(&rung.sizes), self.claim.describe(&check.point));
+                let tip = format!("at {place}, {} is {}", self.name(check.statement), significant(rung.gap, 5));
+                let (x, interval) = (*rung.sizes.get(name)?, finite(rung.low, rung.high));
+                marks.push(Mark { series, x, y: rung.gap, interval, is_stand_in: false, tip });
+            }
+            lines.push(guide(series, marks[first..].iter().map(|mark| (mark.x, mark.y)).collect()));
+        }
+        marks.first()?;
+        let x = Axis::new(self.claim.symbol(name), marks.iter().map(|mark| mark.x), true, 5.0);
+        let is_positive = marks.iter().all(|mark| mark.y > 0.0);
+        let panel = value_panel(&self.name(self.statements[0]), lines, marks, Some(is_positive));
+        Some(Block { x, panels: vec![panel], series: self.series(), theories: Vec::new() })
     }
 
     /// The theory with the estimates on it, and their gaps below.
@@ -188,7 +212,7 @@ impl Group<'_> {
             values.push(value);
             let unit = if is_identity { 1.0 } else { 100.0 };
             gaps.push(self.mark((series, check), x, |value| {
-                if check.median.is_some() { f64::NAN } else { unit * check.gap_of(value) }
+                if check.median.is_some() || !check.has_gap() { f64::NAN } else { unit * check.gap_of(value) }
             }));
             match lines.iter_mut().find(|line| line.series == series && line.stroke == Stroke::Theory) {
                 _ if self.along().is_none() => lines.push(Line {
@@ -213,7 +237,7 @@ impl Group<'_> {
     /// For a limit, the gap at each size and then at infinity.
     fn ladder(&self) -> Option<Block> {
         let name = self.claim.limit.as_ref()?.grow.first()?;
-        let climbed = || self.checks.iter().filter(|(_, check)| check.rungs.len() > 1);
+        let climbed = || self.checks.iter().filter(|(_, check)| check.rungs.len() > 1 && check.has_gap());
         let sizes: Vec<f64> =
             climbed().flat_map(|(_, check)| &check.rungs).filter_map(|rung| rung.sizes.get(name).copied()).collect();
         let (largest, count) = (sizes.iter().copied().reduce(f64::max)?, climbed().count() as f64);
@@ -289,6 +313,15 @@ impl Group<'_> {
         let values =
             value_panel(&self.name(self.statements[0]), lines, values, (kind == Kind::Exponent).then_some(true));
         self.block(vec![values, gap_panel(label, band, Vec::new(), found)])
+    }
+
+    /// Whether each check sets the claimed place of a peak against another.
+    fn is_at_claimed_place(&self) -> bool {
+        let places = self.claim.claimed_places(self.statements[0]);
+        self.checks.iter().all(|&(series, check)| {
+            let (own, other) = (self.place(series, check), check.sides.get(1).map_or(f64::NAN, |side| side.at));
+            places.iter().any(|(_, at)| (own - at).abs() <= 0.2 * (own - other).abs())
+        })
     }
 
     /// A flat peak cannot be seen on its curve, so this shows only the paired differences.

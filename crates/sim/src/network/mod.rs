@@ -113,6 +113,7 @@ impl Batch for Run {
                 if step == stop.steps || !error.is_finite() || only_waits && reached.is_finite() {
                     break;
                 }
+                ddcheck_lang::Stop::check()?;
                 pass.backward(&weights, &mut gradient);
                 layers::descend(training, &mut weights, &mut velocity, &gradient);
                 (step, error) = (step + 1, pass.forward(&weights).compare(&targets));

@@ -153,6 +153,20 @@ pub struct ModelRecord {
     pub conventions: Vec<String>,
     /// The engines that ran.
     pub engines: Vec<String>,
+    /// For each quantity of a built-in model that was read, how its values came about.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub provenance: Vec<Provenance>,
+}
+
+/// How the trials of one quantity came about.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Provenance {
+    /// The quantity.
+    pub quantity: String,
+    /// What each trial drew at random.
+    pub drawn: String,
+    /// What it averaged over exactly, if anything.
+    pub averaged: Option<String>,
 }
 
 /// What a statement says of its quantity.
@@ -169,9 +183,9 @@ pub enum Kind {
     Increasing,
     /// Its mean falls from each point to the next.
     Decreasing,
-    /// Its mean is higher at a point than on either side.
+    /// Its mean has a local maximum.
     Peak,
-    /// Most draws are higher at a point than on either side.
+    /// In a limit, its median diverges at a place; at a fixed size, most draws have a spike there.
     Pole,
     /// Its typical value follows a power law.
     Exponent,
@@ -196,6 +210,55 @@ pub struct Statement {
     pub along: Option<String>,
     /// The theory between the points.
     pub curves: Vec<Curve>,
+    /// What was shown of each peak or pole that it claims.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub summits: Vec<SummitRecord>,
+}
+
+/// The conclusion about one peak or pole. The statement's checks are the comparisons on which it rests.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct SummitRecord {
+    /// The other swept names.
+    pub point: Point,
+    /// The claimed place.
+    pub at: f64,
+    /// The verdict.
+    pub verdict: Verdict,
+    /// The places between which it was shown to lie.
+    pub bracket: Option<[f64; 2]>,
+    /// The conclusion in plain words.
+    pub text: String,
+}
+
+/// Something to know of a check.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Flag {
+    /// It is confirmed, but the formula is measurably off.
+    Offset,
+    /// It is a share near 1, whose gap is measured against the chance of the opposite.
+    Complement,
+    /// Every trial gave the same value.
+    Constant,
+    /// It was confirmed on one costly ladder.
+    OneLadder,
+    /// Its median grows without bound.
+    Diverges,
+    /// Its median has a limit.
+    Settles,
+}
+
+impl Flag {
+    /// As it stands in a record.
+    pub fn name(self) -> &'static str {
+        match self {
+            Flag::Offset => "offset",
+            Flag::Complement => "complement",
+            Flag::Constant => "constant",
+            Flag::OneLadder => "one ladder",
+            Flag::Diverges => "diverges",
+            Flag::Settles => "settles",
+        }
+    }
 }
 
 /// The theory along one name.
@@ -216,7 +279,7 @@ pub struct CheckRecord {
     pub quantity: String,
     /// Where it is checked.
     pub point: Point,
-    /// The prediction: 0 for a difference or an identity, ½ for a pole.
+    /// The prediction: 0 for a difference or an identity, ½ for a spike, and none for a divergence.
     #[serde(with = "real")]
     pub theory: f64,
     /// The estimate.
@@ -251,6 +314,9 @@ pub struct CheckRecord {
     /// The part of the interval that allows for finite-size bias.
     #[serde(with = "real")]
     pub bias_allowance: f64,
+    /// The part that allows for round-off.
+    #[serde(default, with = "real")]
+    pub round_off: f64,
     /// The skewness of a mean.
     #[serde(with = "real")]
     pub skewness: f64,
@@ -284,6 +350,9 @@ pub struct Reading {
     /// Its upper end.
     #[serde(with = "real")]
     pub high: f64,
+    /// The part of the interval that allows for round-off.
+    #[serde(default, with = "real")]
+    pub round_off: f64,
     /// The trials.
     pub trials: u64,
 }
@@ -305,7 +374,7 @@ pub struct Side {
     pub high: f64,
 }
 
-/// The relative gap at one size.
+/// The relative gap at one size; for a divergence, the median itself.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct RungRecord {
     /// The growing names.

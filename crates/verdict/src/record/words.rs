@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{CheckRecord, ClaimRecord, Kind, Point};
+use super::{CheckRecord, ClaimRecord, Flag, Kind, Point, Statement, SummitRecord};
 use crate::{Verdict, aligned, count, percent, significant};
 
 impl Kind {
@@ -33,9 +33,19 @@ impl CheckRecord {
         self.low.is_finite() && self.high.is_finite()
     }
 
-    /// Whether a prediction that is not zero is so small that its gap is measured against more.
-    fn is_on_floor(&self) -> bool {
-        self.theory != 0.0 && self.flags.iter().any(|flag| flag == "floor")
+    /// Whether it has this flag.
+    pub fn is(&self, flag: Flag) -> bool {
+        self.flags.iter().any(|name| name == flag.name())
+    }
+
+    /// Whether the gap is a share of anything. Beside a prediction of zero, the unit may be round-off.
+    pub fn has_gap(&self) -> bool {
+        self.theory != 0.0 || self.accept_high.min(-self.accept_low) > 4.0 * self.round_off + 1e-100
+    }
+
+    /// Whether it follows a median through growing sizes, and so has no prediction.
+    pub fn is_about_growth(&self) -> bool {
+        self.theory.is_nan()
     }
 
     /// How far the estimate lies outside the accepted region; negative inside.
@@ -82,8 +92,7 @@ impl ClaimRecord {
     pub fn is_round_off(&self, check: &CheckRecord, value: f64) -> bool {
         match self.kind(check) {
             Kind::Always => check.verdict == Verdict::Confirmed,
-            Kind::Equals if check.theory == 0.0 => value.abs() < 1e-3 * check.accept_high,
-            _ => check.theory == 0.0 && value.abs() < 1e-13 * check.scale,
+            _ => value.abs() <= 2.0 * check.round_off && check.estimate.abs() <= check.round_off,
         }
     }
 
@@ -93,7 +102,7 @@ impl ClaimRecord {
         let sign = if gap > 0.0 { "+" } else { "" };
         match self.kind(check) {
             _ if gap.is_nan() => "-".into(),
-            _ if gap.abs() < 1e-10 || self.is_round_off(check, check.estimate) => "0".into(),
+            _ if gap.abs() < 1e-10 || check.theory == 0.0 && self.is_round_off(check, check.estimate) => "0".into(),
             kind if kind.compares_with_theory() && check.theory == 0.0 => {
                 format!("{sign}{}", significant(check.estimate, 2))
             }
@@ -121,6 +130,10 @@ impl ClaimRecord {
             Kind::AtMost => format!("{named} (at most)"),
             Kind::AtLeast => format!("{named} (at least)"),
             Kind::Increasing | Kind::Decreasing | Kind::Peak => format!("{named} minus that at {}", other()),
+            Kind::Pole if check.is_about_growth() => {
+                let sizes = check.rungs.last().map(|top| format!(" at {}", self.describe(&top.sizes)));
+                format!("{named}{}", sizes.unwrap_or_default())
+            }
             Kind::Pole => format!("chance that {quantity} tops that at {}", other()),
             Kind::Exponent => format!("exponent of {quantity}"),
             Kind::Always => format!("largest discrepancy in {quantity}"),
@@ -140,18 +153,18 @@ impl ClaimRecord {
             if check.has_interval() && low != high { format!(" (from {low} to {high})") } else { String::new() };
         let against = match self.kind(check) {
             Kind::Increasing | Kind::Decreasing | Kind::Peak => ", where the claim needs it positive".into(),
-            Kind::Pole => ", where the claim needs at least 0.5".into(),
+            Kind::Pole if check.is_about_growth() => String::new(),
+            Kind::Pole => ", where the claim needs more than 0.5".into(),
             Kind::Always => " of its size, where the claim allows only round-off".into(),
-            _ if check.is_on_floor() => {
+            _ if check.is(Flag::Complement) => {
                 format!(
-                    " against the formula's {theory}, a gap of {} of the floor {}",
-                    self.gap_text(check),
-                    significant(check.scale, 3)
+                    " against the formula's {theory}, a gap of {} of the chance of the opposite",
+                    self.gap_text(check)
                 )
             }
             _ => format!(" against the formula's {theory}, a gap of {}", self.gap_text(check)),
         };
-        let limit = if check.rungs.len() > 1 { "the limit of " } else { "" };
+        let limit = if check.rungs.len() > 1 && !check.is_about_growth() { "the limit of " } else { "" };
         format!("{place}{limit}{} is {estimate}{interval}{against}", self.label(check))
     }
 
@@ -187,14 +200,17 @@ impl ClaimRecord {
         };
         let (reason, confidence, coverage) =
             (self.reason.as_deref().unwrap_or_default(), self.confidence(), self.coverage());
+        let is_computed = self.checks.iter().all(|check| check.is(Flag::Constant));
+        let confidence =
+            if is_computed { "on values that no trial changed".into() } else { format!("with {confidence} confidence") };
         match (self.verdict, self.checks.len()) {
             (Verdict::Confirmed, 1) => {
-                format!("Confirmed{tolerance} with {confidence} confidence, in one check ({coverage}).")
+                format!("Confirmed{tolerance} {confidence}, in one check ({coverage}).")
             }
             (Verdict::Confirmed, checks) => {
-                format!("Confirmed{tolerance} with {confidence} confidence, in all {checks} checks ({coverage}).")
+                format!("Confirmed{tolerance} {confidence}, in all {checks} checks ({coverage}).")
             }
-            (Verdict::Refuted, _) => format!("Refuted{tolerance} with {confidence} confidence ({coverage}): {reason}."),
+            (Verdict::Refuted, _) => format!("Refuted{tolerance} {confidence} ({coverage}): {reason}."),
             (Verdict::Inconclusive, _) => {
                 format!("Inconclusive{tolerance} ({coverage}): {reason}.")
             }
@@ -208,6 +224,7 @@ impl ClaimRecord {
     pub fn row(&self, check: &CheckRecord, digits: usize) -> [String; 8] {
         let number = |value: f64| significant(if self.is_round_off(check, value) { 0.0 } else { value }, digits);
         let bound = match self.kind(check) {
+            _ if check.is_about_growth() => "",
             Kind::AtMost => "≤ ",
             Kind::AtLeast | Kind::Increasing | Kind::Decreasing | Kind::Peak | Kind::Pole => "≥ ",
             Kind::Equals | Kind::Exponent | Kind::Always | Kind::Shown => "",
@@ -241,8 +258,7 @@ impl ClaimRecord {
         let headings = shown.map(|statement| format!("median {}", statement.quantity)).collect();
         let mut rows = indexmap::IndexMap::<String, Vec<String>>::from([("point".into(), headings)]);
         for reading in &self.readings {
-            // Below this, the error of a fit that interpolates is round-off.
-            let estimate = if reading.estimate.abs() < 1e-20 { 0.0 } else { reading.estimate };
+            let estimate = if reading.estimate.abs() <= reading.round_off { 0.0 } else { reading.estimate };
             rows.entry(self.describe(&reading.point)).or_default().push(significant(estimate, 3));
         }
         rows.into_iter().map(|(point, values)| [vec![point], values].concat()).collect()
@@ -255,11 +271,55 @@ impl ClaimRecord {
             format!("The rival \"{}\" is {}{reason}.", rival.name, rival.verdict)
         });
         let hints = self.hints.iter().map(|hint| format!("Hint: {hint}."));
-        let floored = self.checks.iter().filter(|check| check.is_on_floor()).count();
-        let floor = (floored > 0 && self.verdict == Verdict::Confirmed).then(|| {
-            format!("Checks flagged `floor` predict so little that they are held only to an absolute gap: {floored} of them.")
-        });
-        std::iter::once(self.sentence()).chain(floor).chain(hints).chain(rivals).chain(self.notes.clone()).collect()
+        let findings = self.summit_remarks().into_iter().chain(self.constant_remark());
+        std::iter::once(self.sentence()).chain(findings).chain(hints).chain(rivals).chain(self.notes.clone()).collect()
+    }
+
+    /// Where a statement claims a peak or pole: the other swept names, and the place.
+    pub fn claimed_places(&self, statement: usize) -> Vec<(&Point, f64)> {
+        let Statement { kind, along, summits, .. } = &self.statements[statement];
+        if !summits.is_empty() || !matches!(kind, Kind::Peak | Kind::Pole) {
+            return summits.iter().map(|summit| (&summit.point, summit.at)).collect();
+        }
+        // In a record without summits, every check of one lies at its place.
+        let checks = self.checks.iter().filter(|check| check.statement == statement);
+        checks.filter_map(|check| Some((&check.point, *check.point.get(along.as_ref()?)?))).collect()
+    }
+
+    /// What was shown of a peak or pole, and on which line of the sweep.
+    pub fn summit_text(&self, summit: &SummitRecord) -> String {
+        if summit.point.is_empty() {
+            summit.text.clone()
+        } else {
+            format!("{} (at {})", summit.text, self.describe(&summit.point))
+        }
+    }
+
+    /// Where each confirmed peak or pole was found.
+    fn summit_remarks(&self) -> Vec<String> {
+        let mut remarks = Vec::new();
+        let mut has_spike = false;
+        for statement in &self.statements {
+            for summit in statement.summits.iter().filter(|summit| summit.verdict == Verdict::Confirmed) {
+                let text = self.summit_text(summit);
+                remarks.push(format!("T{}.", text.strip_prefix('t').unwrap_or(&text)));
+                has_spike |= statement.kind == Kind::Pole && self.limit.is_none();
+            }
+        }
+        let caveat =
+            "At a fixed size only a spike can be shown. That it is a pole, which grows without bound, takes a [limit].";
+        remarks.extend(has_spike.then(|| caveat.into()));
+        remarks
+    }
+
+    fn constant_remark(&self) -> Option<String> {
+        let constant = self.checks.iter().filter(|check| check.is(Flag::Constant)).count();
+        (constant > 0).then(|| {
+            format!(
+                "In {constant} of {} checks every trial gave the same value. Those are computations, not Monte Carlo evidence.",
+                self.checks.len()
+            )
+        })
     }
 }
 
@@ -269,7 +329,9 @@ impl fmt::Display for ClaimRecord {
         if !self.readings.is_empty() {
             writeln!(formatter, "{}", aligned(&self.reading_rows(), |column| column > 0))?;
         }
-        formatter.write_str(&self.table(5))?;
+        if !self.checks.is_empty() {
+            formatter.write_str(&self.table(5))?;
+        }
         self.remarks().iter().try_for_each(|remark| writeln!(formatter, "  {remark}"))
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use ddcheck_verdict::{
-    Check, FIRST_TRIALS, Interval, Rate, Sampler, Sizes, Stage, Statistic, Tally, Target, Verdict, judge,
+    Check, FIRST_TRIALS, Interval, Rate, Role, Sampler, Sizes, Stage, Statistic, Tally, Target, Verdict, judge,
 };
 use rand::{RngExt, SeedableRng};
 use rand_distr::{ChiSquared, StandardNormal};
@@ -37,6 +37,8 @@ pub fn check(sizes: Sizes) -> Check {
         sizes,
         first_trials: FIRST_TRIALS,
         refuting_trials: 0,
+        looks_far: false,
+        role: Role::Required,
         sides: None,
         obstacle: None,
     }
@@ -109,7 +111,7 @@ impl Sampler for Run<'_> {
 
     fn target(&mut self, check: usize, _: Stage) -> Result<Target, Infallible> {
         let value = self.bed.formulas[check] / (1.0 + (self.errors)(check));
-        Ok(Target { value, scale: Some(if value == 0.0 { 1.0 } else { value }), floor: 0.0 })
+        Ok(Target::relative(value))
     }
 
     fn cost(&mut self, _: &[usize], _: Stage) -> Result<f64, Infallible> {
@@ -164,12 +166,13 @@ impl Bed {
     /// The truth is the formula times one plus the check's error.
     pub fn count(&self, runs: u64, errors: impl Fn(usize) -> f64 + Sync) -> Counts {
         let verdict = |seed| {
-            let Ok(outcomes) = judge(
+            let Ok(judgement) = judge(
                 &self.checks,
+                &[],
                 self.budget,
                 &mut Run { bed: self, errors: &errors, generator: Generator::seed_from_u64(seed) },
             );
-            Verdict::of_all(outcomes.iter().map(|outcome| outcome.verdict))
+            Verdict::of_all(judgement.outcomes.iter().map(|outcome| outcome.verdict))
         };
         let verdicts: Vec<Verdict> = (0..runs).into_par_iter().map(verdict).collect();
         let count = |wanted| verdicts.iter().filter(|verdict| **verdict == wanted).count() as u64;

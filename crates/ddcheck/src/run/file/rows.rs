@@ -46,7 +46,7 @@ impl Survey {
             let stages = match check.sizes {
                 _ if check.obstacle.is_some() => Vec::new(),
                 Sizes::Fixed(stage) => vec![stage],
-                Sizes::Limit(_) => (0..3).map(|rung| Stage { height: 0, rung }).collect(),
+                Sizes::Limit(_) | Sizes::Growth => (0..3).map(|rung| Stage { height: 0, rung }).collect(),
             };
             let mut rungs = Vec::new();
             for (rung, &stage) in stages.iter().enumerate() {
