@@ -81,8 +81,11 @@ fn a_table_gives_one_result_however_it_was_saved() {
     let (sandbox, clean) = (Sandbox::new(), csv(|_| String::new()));
     let labelled = csv(|row| row.map_or(",name,site,".into(), |row| format!("{row},\"Doe, J{row}\",7,")));
     let european = format!("\u{feff}Houses\r\n\r\n{}", clean.replace(',', ";").replace('.', ",").replace('\n', "\r\n"));
+    let totals = Vec::from_iter((0..9).map(|column| numbers().iter().map(|row| row[column]).sum::<f64>().to_string()));
     sandbox.write("clean.csv", &clean).write("labelled.csv", labelled).write("european.csv", european);
     sandbox
+        .write("bare.csv", clean.split_once('\n').unwrap().1)
+        .write("totals.csv", clean.clone() + &totals.join(","))
         .write("c.npy", npy(false))
         .write("f.npy", npy(true))
         .write("gaps.csv", clean.clone() + "1,2,,4,5,6,7,8,9\n1,2,3,?,5,6,7,8,9\n");
@@ -90,6 +93,8 @@ fn a_table_gives_one_result_however_it_was_saved() {
     for file in [
         "labelled.csv --target price",
         "european.csv --target Price",
+        "bare.csv --target 9",
+        "totals.csv --target price",
         "c.npy --target 9",
         "f.npy --target 9",
         "gaps.csv --target price --missing ?",
@@ -183,7 +188,7 @@ fn what_cannot_be_read_is_named() {
         ("clean.csv --target price --rows 300", "--rows must be from 1 to 299"),
         ("short.csv --target y", "a study needs 8"),
         ("flat.csv --target y", "nothing to predict"),
-        ("bare.csv --target 3", "no header"),
+        ("bare.csv --target y", "no header"),
         ("cut.npy --target 1", "cannot read cut.npy"),
         ("absent.csv --target y", "cannot read absent.csv"),
     ] {

@@ -12,6 +12,7 @@ mod library;
 mod limits;
 mod mangled;
 mod manual;
+mod misread_files;
 mod readers;
 mod reference_values;
 mod reports;

@@ -4,10 +4,14 @@ use std::io::{BufRead, Read};
 
 use npyz::{DType, NpyFile, Order, TypeChar};
 
-use crate::{Error, Table};
+use crate::number::Unread;
+use crate::table::excerpt;
+use crate::{Error, Label, Table, Totals};
 
 /// The most cells in a table that is read whole.
 pub(crate) const MAX_CELLS: usize = 1 << 27;
+/// About how often a row of data passes for a summary.
+const FALSE_ALARM: f64 = 1e-4;
 
 /// One column of a table.
 #[derive(Debug, Clone, Default)]
@@ -20,29 +24,79 @@ pub struct Column {
     pub texts: usize,
     /// The line and the text of the first.
     pub first_text: Option<(u64, String)>,
+    /// Why its numbers cannot be trusted, if its decimal mark is in doubt.
+    pub doubt: Option<String>,
 }
 
 /// A table that has been read whole.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Columns {
     /// From left to right.
     pub columns: Vec<Column>,
     /// The line of each row, or its number in an array.
     pub lines: Vec<u64>,
-    /// The lines of comments that have as many cells as a row.
-    pub commented_rows: Vec<u64>,
+    /// The first line of a comment that has as many cells as a row, and how many there are.
+    pub commented_rows: Option<(u64, u64)>,
+    /// The lines of totals, means and the like, which are not among the rows.
+    pub summary_rows: Vec<u64>,
+    /// Whether it is text without a header, so that its columns are called 1, 2, ….
+    pub lacks_header: bool,
 }
 
 impl Columns {
-    /// Reads text whose header names `wanted`. Cells that read as one of `missing` have no value.
+    /// Reads text with the column `wanted`. Cells that read as one of `missing` have no value.
+    /// Text is counted, not refused.
     pub fn from_text(source: impl Read, wanted: &str, missing: &[String]) -> Result<Self, Error> {
-        let table = Table::new(source, &[wanted])?;
-        let numbers: Option<Vec<f64>> = table.names().iter().map(|name| name.parse().ok()).collect();
-        // pandas numbers its columns from 0 or 1. Other numbers are a row of data.
-        if numbers.is_some_and(|numbers| numbers[0] > 1.0 || numbers.windows(2).any(|pair| pair[1] != pair[0] + 1.0)) {
-            return Err(Error::NumbersAsHeader);
+        let mut table = Table::new(source, &[wanted])?;
+        let width = table.names().len();
+        let columns = table.names().iter().map(|name| Column { name: name.clone(), ..Column::default() }).collect();
+        let mut whole = Self { columns, lacks_header: !table.has_header(), ..Self::default() };
+        let (mut totals, mut values) = (Totals::new(width), vec![0.0; width]);
+        while let Some(line) = table.advance()? {
+            let label = table.label(0..width);
+            if label == Label::Summary {
+                whole.summary_rows.push(line);
+                continue;
+            }
+            whole.lines.push(line);
+            if whole.lines.len() * width > MAX_CELLS {
+                return Err(Error::TooLarge);
+            }
+            for (position, column) in whole.columns.iter_mut().enumerate() {
+                let is_missing = missing.iter().any(|text| text.as_bytes() == table.text(position));
+                let value = if is_missing { Ok(f64::NAN) } else { table.parse(position) };
+                match value {
+                    Ok(_) => {}
+                    Err(Unread::Text) => {
+                        column.texts += 1;
+                        column.first_text.get_or_insert_with(|| (line, excerpt(table.text(position))));
+                    }
+                    Err(unread) => _ = column.doubt.get_or_insert_with(|| table.explain(position, unread).to_string()),
+                }
+                values[position] = value.unwrap_or(f64::NAN);
+                column.values.push(values[position]);
+            }
+            totals.add(line, &values, label);
         }
-        table.into_columns(missing)
+        for (position, column) in whole.columns.iter_mut().enumerate() {
+            if let Err(error) = table.settle(position) {
+                column.doubt.get_or_insert(error.to_string());
+            }
+        }
+        whole.commented_rows = table.commented_rows;
+        whole.set_aside(totals.lines(FALSE_ALARM));
+        Ok(whole)
+    }
+
+    /// Takes these summaries out of the rows.
+    fn set_aside(&mut self, summaries: Vec<u64>) {
+        for line in summaries {
+            let Ok(row) = self.lines.binary_search(&line) else { continue };
+            self.lines.remove(row);
+            self.columns.iter_mut().for_each(|column| _ = column.values.remove(row));
+            self.summary_rows.push(line);
+        }
+        self.summary_rows.sort_unstable();
     }
 
     /// Reads a two-dimensional NumPy array. Its columns are named 1, 2, ….
@@ -83,11 +137,7 @@ impl Columns {
             values: (0..rows).map(|row| entries[row * down + column * across]).collect(),
             ..Column::default()
         };
-        Ok(Self {
-            columns: (0..width).map(column).collect(),
-            lines: (1..=rows as u64).collect(),
-            commented_rows: Vec::new(),
-        })
+        Ok(Self { columns: (0..width).map(column).collect(), lines: (1..=rows as u64).collect(), ..Self::default() })
     }
 
     /// The column with this name, in any letter case.

@@ -14,14 +14,20 @@
 //! ```
 
 mod columns;
+mod digits;
 mod idx;
 mod layout;
 mod number;
+mod preview;
 mod table;
+mod totals;
 
 pub use columns::{Column, Columns};
+pub use digits::Digits;
 pub use idx::Idx;
-pub use table::Table;
+pub use layout::loosely;
+pub use table::{Table, excerpt};
+pub use totals::{Label, Totals};
 
 /// Why a table cannot be read.
 #[derive(Debug, thiserror::Error)]
@@ -30,16 +36,13 @@ pub enum Error {
     #[error("{0}")]
     Io(#[from] std::io::Error),
     /// No line names a column that is looked for.
-    #[error("no header names any of the columns {}; the file begins \"{first_line}\"", .wanted.join(", "))]
+    #[error("no header names any of the columns {}; the file begins \"{first_line}\", and without a header its columns are called 1, 2, …", .wanted.join(", "))]
     NoHeader {
         /// The names looked for.
         wanted: Vec<String>,
         /// The start of the file.
         first_line: String,
     },
-    /// The line that names the column is a row of data.
-    #[error("the table has no header; add a first line that names its columns")]
-    NumbersAsHeader,
     /// There are too many cells to hold.
     #[error("it has more than 2^27 entries, or 2^20 columns")]
     TooLarge,
@@ -78,11 +81,32 @@ pub enum Error {
         /// Its text.
         text: String,
     },
-    /// A comma may mark decimals or thousands.
+    /// Nothing in the table tells whether a comma or a point marks decimals or thousands.
     #[error(
-        "the comma in a number on line {0} may mark decimals or thousands; save the numbers without grouping, with one decimal mark"
+        "line {line} has \"{text}\" in the column `{column}`, and no other cell shows whether that marks decimals or \
+         thousands; save the numbers without grouping, or with other than three decimals"
     )]
-    AmbiguousComma(u64),
+    AmbiguousMark {
+        /// Its line.
+        line: u64,
+        /// Its column.
+        column: String,
+        /// Its text.
+        text: String,
+    },
+    /// A column has two decimal marks.
+    #[error(
+        "line {line} has \"{text}\" in the column `{column}`, whose other numbers have another decimal mark; save \
+         them with one decimal mark and without grouping"
+    )]
+    MixedMarks {
+        /// Its line.
+        line: u64,
+        /// Its column.
+        column: String,
+        /// Its text.
+        text: String,
+    },
 }
 
 impl From<csv::Error> for Error {

@@ -1,14 +1,15 @@
 //! The rows below the header.
 
 use std::io::{Cursor, Read, Take};
+use std::ops::Range;
 
 use csv::{ByteRecord, Reader};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use crate::columns::MAX_CELLS;
-use crate::layout::{Layout, filled_width, headings, loosely, next_record, reader};
-use crate::number::Marks;
-use crate::{Column, Columns, Error};
+use crate::layout::{Layout, Spaces, filled_width, is_blank, loosely, next_record, read_record, reader};
+use crate::number::Unread;
+use crate::preview::{Preview, is_comment};
+use crate::{Digits, Error, Label};
 
 /// The header must begin within this many bytes.
 const BEGINNING: u64 = 1 << 18;
@@ -17,11 +18,20 @@ const MAX_ROW_BYTES: u64 = 1 << 24;
 /// A table that is being read. Its memory does not grow with the rows.
 pub struct Table<'a> {
     /// Its source ends when a row has grown too long.
-    reader: Reader<Take<Box<dyn Read + 'a>>>,
+    reader: Reader<Spaces<Take<Box<dyn Read + 'a>>>>,
     layout: Layout,
+    preview: Preview,
     lines_above: u64,
     record: ByteRecord,
-    marks: Marks,
+    /// The line of the record.
+    line: u64,
+    keeps_empty_rows: bool,
+    /// The lines still to be given as rows. All but the record's own are empty rows above it.
+    waiting: Range<u64>,
+    /// Whether the current row is one of those empty rows.
+    is_empty_row: bool,
+    /// The first line of a comment that has as many cells as a row, and how many there are.
+    pub(crate) commented_rows: Option<(u64, u64)>,
 }
 
 /// Turns every line ending into a newline, so that the reader counts lines as an editor does.
@@ -52,21 +62,49 @@ impl<R: Read> Read for Newlines<R> {
 }
 
 impl<'a> Table<'a> {
-    /// Finds the header, which must name at least one of the `wanted` columns.
+    /// Finds the header, which must name at least one of the `wanted` columns. If they are numbers,
+    /// the table may do without one.
     pub fn new(source: impl Read + 'a, wanted: &[&str]) -> Result<Self, Error> {
         let source = DecodeReaderBytesBuilder::new().strip_bom(true).build(source);
         let (mut source, mut beginning) = (Newlines { source, after_return: false }, Vec::new());
         source.by_ref().take(BEGINNING).read_to_end(&mut beginning)?;
+        let is_cut = beginning.len() as u64 == BEGINNING;
         let layout = Layout::find(&beginning, wanted).ok_or_else(|| Error::NoHeader {
             wanted: wanted.iter().map(|name| format!("`{name}`")).collect(),
             first_line: excerpt(&beginning),
         })?;
         let lines_above = beginning.drain(..layout.start).filter(|byte| *byte == b'\n').count() as u64;
+        let last_newline = || beginning.iter().rposition(|byte| *byte == b'\n').unwrap_or(0);
+        let preview = Preview::new(&beginning[..if is_cut { last_newline() } else { beginning.len() }], &layout);
         // A final newline lets every record's line be told from where it ends.
         let rest = Box::new(Cursor::new(beginning).chain(source).chain(&b"\n"[..])) as Box<dyn Read>;
         let (mut reader, mut record) = (reader(rest.take(MAX_ROW_BYTES), layout.separator), ByteRecord::new());
-        next_record(&mut reader, layout.separator, &mut record)?;
-        Ok(Self { reader, marks: Marks::for_separator(layout.separator), layout, lines_above, record })
+        if layout.has_header {
+            next_record(&mut reader, layout.separator, &mut record)?;
+        }
+        Ok(Self {
+            reader,
+            layout,
+            preview,
+            lines_above,
+            record,
+            line: 0,
+            keeps_empty_rows: false,
+            waiting: 0..0,
+            is_empty_row: false,
+            commented_rows: None,
+        })
+    }
+
+    /// Makes a row of empty cells a row of missing values, unless it only pads the end. In a table of
+    /// one column that is a blank line.
+    pub fn keep_empty_rows(&mut self) {
+        self.keeps_empty_rows = true;
+    }
+
+    /// Whether the columns have headings of their own, and are not just numbered.
+    pub fn has_header(&self) -> bool {
+        self.layout.has_header
     }
 
     /// The headings, as written.
@@ -79,71 +117,127 @@ impl<'a> Table<'a> {
         find(self.names().iter(), name)
     }
 
-    /// Moves to the next row or comment, and returns its line.
+    /// Whether the column holds more text than numbers in the first rows.
+    pub fn is_text(&self, column: usize) -> bool {
+        self.preview.is_text[column]
+    }
+
+    /// Moves to the next row and returns its line, or `None` at the end. Comments and repeats of the
+    /// header are passed over.
     #[inline]
-    fn advance(&mut self) -> Result<Option<u64>, Error> {
-        let line = self.lines_above + self.reader.position().line();
-        self.reader.get_mut().set_limit(MAX_ROW_BYTES);
-        match next_record(&mut self.reader, self.layout.separator, &mut self.record)? {
-            _ if self.reader.get_ref().limit() == 0 => Err(Error::LongRow(line)),
-            true => Ok(Some(self.lines_above + self.reader.position().line() - 1)),
-            false => self.marks.settle().map(|()| None),
+    pub fn advance(&mut self) -> Result<Option<u64>, Error> {
+        if self.waiting.is_empty() {
+            self.waiting = self.read_rows()?;
         }
+        let line = self.waiting.next();
+        self.is_empty_row = !self.waiting.is_empty();
+        Ok(line)
     }
 
+    /// Reads up to the next record that is a row. Returns the lines of it and of the empty rows just above.
     #[inline]
-    fn is_comment(&self) -> bool {
-        self.record[0] == *b"#" || self.record[0].starts_with(b"# ")
-    }
-
-    /// Reads all the rows. Text is counted, not refused.
-    pub(crate) fn into_columns(mut self, missing: &[String]) -> Result<Columns, Error> {
-        let column = |name: &String| Column { name: name.clone(), ..Column::default() };
-        let (mut columns, mut lines): (Vec<Column>, _) = (self.names().iter().map(column).collect(), Vec::new());
-        let mut commented_rows = Vec::new();
-        while let Some(line) = self.advance()? {
-            let may_be_header =
-                self.record[self.record.len() - 1].trim_ascii() == columns[columns.len() - 1].name.as_bytes();
-            if may_be_header && headings(&self.record) == self.layout.names {
-                continue;
+    fn read_rows(&mut self) -> Result<Range<u64>, Error> {
+        let width = self.layout.names.len() + self.layout.unnamed;
+        let mut empty_rows = 0;
+        loop {
+            let first_unread = self.lines_above + self.reader.position().line();
+            self.reader.get_mut().source.set_limit(MAX_ROW_BYTES);
+            let has_record = read_record(&mut self.reader, self.layout.separator, &mut self.record)?;
+            if self.reader.get_ref().source.limit() == 0 {
+                return Err(Error::LongRow(first_unread));
             }
-            if self.is_comment() {
-                commented_rows.extend((self.record.len() >= columns.len()).then_some(line));
-                continue;
+            if !has_record {
+                return Ok(0..0);
             }
-            self.check_width(line)?;
-            lines.push(line);
-            if lines.len() * columns.len() > MAX_CELLS {
-                return Err(Error::TooLarge);
+            self.line = self.lines_above + self.reader.position().line() - 1;
+            if width == 1 {
+                let blank_lines = self.line.saturating_sub(first_unread);
+                empty_rows += if self.preview.is_double_spaced { blank_lines / 2 } else { blank_lines };
             }
-            for (position, column) in (self.layout.unnamed..).zip(&mut columns) {
-                let field = self.record.get(position).unwrap_or_default().trim_ascii();
-                let is_missing = missing.iter().any(|text| text.as_bytes() == field);
-                let value = if is_missing { Some(f64::NAN) } else { self.marks.parse(field, line) };
-                if value.is_none() {
-                    column.texts += 1;
-                    column.first_text.get_or_insert_with(|| (line, excerpt(field)));
+            // A lone `""` is written on purpose, so it counts even at the end.
+            let is_lone_cell = self.keeps_empty_rows && width == 1 && self.record.len() == 1;
+            if is_blank(&self.record) && !(is_lone_cell && self.record[0].is_empty()) {
+                empty_rows += u64::from(self.record.len() >= width);
+            } else if self.layout.is_header(&self.record) {
+                empty_rows = 0;
+            } else if is_comment(&self.record) {
+                if self.record.len() >= width {
+                    self.commented_rows.get_or_insert((self.line, 0)).1 += 1;
                 }
-                column.values.push(value.unwrap_or(f64::NAN));
+                empty_rows = 0;
+            } else {
+                self.check_width(self.line)?;
+                let kept = if self.keeps_empty_rows { empty_rows } else { 0 };
+                return Ok(self.line - kept..self.line + 1);
             }
         }
-        Ok(Columns { columns, lines, commented_rows })
     }
 
-    /// Puts the numbers of the next row's `columns` in `values` and returns its line, or `None` at
-    /// the end. A missing value is NaN. Comments and repeats of the header are passed over.
-    pub fn next_row(&mut self, columns: &[usize], values: &mut [f64]) -> Result<Option<u64>, Error> {
-        while let Some(line) = self.advance()? {
-            if self.is_comment() {
-                continue;
-            }
-            match self.parse(columns, values, line) {
-                Ok(()) => return Ok(Some(line)),
-                Err(error) if headings(&self.record) != self.layout.names => return Err(error),
-                Err(_) => {}
+    /// The text of a cell of the current row.
+    #[inline]
+    pub fn text(&self, column: usize) -> &[u8] {
+        cell(&self.record, column + self.layout.unnamed, self.is_empty_row)
+    }
+
+    #[inline]
+    pub(crate) fn parse(&mut self, column: usize) -> Result<f64, Unread> {
+        let field = cell(&self.record, column + self.layout.unnamed, self.is_empty_row);
+        self.preview.marks[column].parse(field, self.line)
+    }
+
+    /// The number in a cell of the current row. A missing value is NaN.
+    #[inline]
+    pub fn number(&mut self, column: usize) -> Result<f64, Error> {
+        self.parse(column).map_err(|unread| self.explain(column, unread))
+    }
+
+    #[cold]
+    pub(crate) fn explain(&self, column: usize, unread: Unread) -> Error {
+        let (line, text) = (self.line, excerpt(self.text(column)));
+        let column = self.names()[column].clone();
+        match unread {
+            Unread::Text => Error::NotANumber { line, column, text },
+            Unread::OtherMark => Error::MixedMarks { line, column, text },
+        }
+    }
+
+    /// The digits with which a cell of the current row is printed, once its number has been read.
+    pub fn digits(&self, column: usize) -> Digits {
+        Digits::of_text(self.text(column), self.preview.marks[column].decimal().sign() as u8)
+    }
+
+    /// Whether one of these cells calls the current row a summary of others.
+    #[inline]
+    pub fn label(&self, columns: impl IntoIterator<Item = usize>) -> Label {
+        let mut label = Label::None;
+        for column in columns {
+            let field = self.text(column);
+            if field.first().is_some_and(u8::is_ascii_alphabetic) {
+                label = label.max(Label::of_cell(field, self.is_text(column)));
             }
         }
-        Ok(None)
+        label
+    }
+
+    /// At the end of the table, whether the column's numbers could be read in only one way.
+    pub fn settle(&self, column: usize) -> Result<(), Error> {
+        match self.preview.marks[column].doubt().cloned() {
+            Some((line, text)) => Err(Error::AmbiguousMark { line, column: self.names()[column].clone(), text }),
+            None => Ok(()),
+        }
+    }
+
+    /// Puts the numbers of the next row's `columns` in `values` and returns its line. At the end it
+    /// [settles](Self::settle) them and returns `None`.
+    pub fn next_row(&mut self, columns: &[usize], values: &mut [f64]) -> Result<Option<u64>, Error> {
+        let line = self.advance()?;
+        for (value, &column) in values.iter_mut().zip(columns) {
+            match line {
+                Some(_) => *value = self.number(column)?,
+                None => self.settle(column)?,
+            }
+        }
+        Ok(line)
     }
 
     #[inline]
@@ -156,17 +250,11 @@ impl<'a> Table<'a> {
         }
         Ok(())
     }
+}
 
-    fn parse(&mut self, columns: &[usize], values: &mut [f64], line: u64) -> Result<(), Error> {
-        self.check_width(line)?;
-        let Layout { names, unnamed, .. } = &self.layout;
-        for (value, &column) in values.iter_mut().zip(columns) {
-            let field = self.record[column + unnamed].trim_ascii();
-            let not_a_number = || Error::NotANumber { line, column: names[column].clone(), text: excerpt(field) };
-            *value = self.marks.parse(field, line).ok_or_else(not_a_number)?;
-        }
-        Ok(())
-    }
+#[inline]
+fn cell(record: &ByteRecord, position: usize, is_empty_row: bool) -> &[u8] {
+    if is_empty_row { &[] } else { record.get(position).unwrap_or_default().trim_ascii() }
 }
 
 pub(crate) fn find<'a>(headings: impl Iterator<Item = &'a String> + Clone, name: &str) -> Result<Option<usize>, Error> {
@@ -182,7 +270,7 @@ pub(crate) fn find<'a>(headings: impl Iterator<Item = &'a String> + Clone, name:
 }
 
 /// The start of the first line, safe to print.
-fn excerpt(bytes: &[u8]) -> String {
+pub fn excerpt(bytes: &[u8]) -> String {
     let text = String::from_utf8_lossy(bytes);
     text.trim_start()
         .lines()

@@ -28,6 +28,8 @@ pub struct Evidence {
     pub target: Target,
     /// The trials.
     pub tally: Tally,
+    /// The most that printing the trials may have moved the statistic, in its own units.
+    pub rounding: f64,
 }
 
 /// What would help an undecided check.
@@ -64,6 +66,9 @@ impl Evidence {
         let Interval { low, high } = estimate.interval;
         let deviation = 0.5 * (high - low) * (*trials as f64).sqrt() / level.normal();
         let scale = scale.max(self.target.floor.min(DEVIATIONS_IN_FLOOR * deviation));
+        estimate.interval = Interval { low: low - self.rounding, high: high + self.rounding };
+        // A limit's interval is built from the standard errors.
+        estimate.standard_error += self.rounding / level.normal();
         let gap = estimate.mapped(-target, 1.0).mapped(0.0, scale.recip());
         Rung { stage: self.stage, trials: *trials, target, scale, gap, sides }
     }
@@ -112,11 +117,17 @@ pub(crate) fn assess(
     let passes_gate = |rung: &Rung| rung.gap.skewness <= TAIL_GATE;
     let covers_an_edge =
         |reach: f64| reach > 0.0 && Interval::around(gap.value, reach).verdict(check.accept) == Verdict::Inconclusive;
+    let rounding = evidence[rungs.len() - 1].rounding / top.scale;
+    let too_few_digits = || {
+        let cause = "too few digits: the rounding of the file's numbers hides the answer; save them with more";
+        Err((Reason::Other(cause.into()), Remedy::Nothing))
+    };
     let decision = match (failure, &evidence[0].tally.summary) {
         (Some((stage, (first, count))), _) => {
             gap = Estimate::NONE;
             Err((Reason::FailedTrials { count, first, stage }, Remedy::Nothing))
         }
+        (_, Summary::Identity(_)) if rounding > 0.0 => too_few_digits(),
         (_, Summary::Identity(agreement)) if agreement.violations > 0 => Ok(Verdict::Refuted),
         (_, Summary::Identity(agreement)) if 100 * agreement.unclear > trials => {
             Err((Reason::RoundOff(agreement.unclear), Remedy::Nothing))
@@ -138,6 +149,7 @@ pub(crate) fn assess(
             Verdict::Refuted if wants_a_step(check) && gap.interval.high > FLAT => {
                 Err((Reason::Faint, Remedy::MoreTrials))
             }
+            Verdict::Inconclusive if covers_an_edge(rounding) && 4.0 * rounding > top.gap.radius() => too_few_digits(),
             Verdict::Inconclusive if covers_an_edge(bias_allowance - noise) => {
                 Err((Reason::FiniteSize, Remedy::OnlyLargerSizes))
             }

@@ -188,6 +188,7 @@ fn sample_round<S: Sampler>(open: &mut [Open], sampler: &mut S) -> Result<bool, 
                     size: stage.factor(),
                     target: sampler.target(index, stage)?,
                     tally,
+                    rounding: 0.0,
                 }),
             }
         }

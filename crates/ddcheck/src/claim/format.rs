@@ -254,12 +254,51 @@ pub(super) struct Rival {
     pub program: At<String>,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum FailedRows {
+    Keep,
+    Drop,
+}
+
+/// The keys of `[simulate]` that are about the rows of its `file`.
+#[derive(Debug, Default)]
+pub(super) struct FileKeys {
+    pub by: Option<Vec<At<String>>>,
+    pub only_where: Option<At<String>>,
+    pub unit: Option<At<String>>,
+    pub ignore: Vec<At<String>>,
+    pub failed: Option<FailedRows>,
+    pub ties: bool,
+    pub sorted: bool,
+    /// The first that is given.
+    pub first: Option<At<String>>,
+}
+
+impl FileKeys {
+    pub const NAMES: [&str; 7] = ["by", "where", "unit", "ignore", "failed", "ties", "sorted"];
+
+    fn read<'de, A: MapAccess<'de>>(&mut self, key: At<String>, map: &mut A) -> Result<(), A::Error> {
+        match key.as_str() {
+            "by" => self.by = map.next_value()?,
+            "where" => self.only_where = map.next_value()?,
+            "unit" => self.unit = map.next_value()?,
+            "ignore" => self.ignore = map.next_value()?,
+            "failed" => self.failed = map.next_value()?,
+            "ties" => self.ties = map.next_value()?,
+            "sorted" => self.sorted = map.next_value()?,
+            other => unreachable!("`{other}` is not among the names"),
+        }
+        self.first.get_or_insert(key);
+        Ok(())
+    }
+}
+
 #[derive(Debug, Default)]
 pub(super) struct Simulate {
     pub program: Option<At<String>>,
     pub file: Option<At<String>>,
-    pub by: Option<At<Vec<At<String>>>>,
-    pub ties: Option<At<bool>>,
+    pub file_keys: FileKeys,
     pub models: Vec<(&'static Family, At<String>, Table<Term>)>,
     pub unknown: Option<At<String>>,
 }
@@ -282,8 +321,7 @@ impl<'de> Deserialize<'de> for Simulate {
                         (_, Some(family)) => simulate.models.push((family, key, map.next_value()?)),
                         ("program", _) => simulate.program = map.next_value()?,
                         ("file", _) => simulate.file = map.next_value()?,
-                        ("by", _) => simulate.by = map.next_value()?,
-                        ("ties", _) => simulate.ties = map.next_value()?,
+                        (name, _) if FileKeys::NAMES.contains(&name) => simulate.file_keys.read(key, &mut map)?,
                         _ => {
                             map.next_value::<serde::de::IgnoredAny>()?;
                             simulate.unknown.get_or_insert(key);
@@ -308,6 +346,11 @@ impl JsonSchema for Simulate {
             "program": { "type": "string", "description": "One trial. The scalars that it assigns are its quantities." },
             "file": { "type": "string", "description": "A CSV file with one row per trial, relative to the claim." },
             "by": { "type": "array", "items": { "type": "string" }, "description": "The file's columns that name the point." },
+            "where": { "type": "string", "description": "Only the file's rows where this is true are used." },
+            "unit": { "type": "string", "description": "Rows that share this column are one draw: averaged within a point, paired across points." },
+            "ignore": { "type": "array", "items": { "type": "string" }, "description": "Columns that do not matter: the rows are independent, whatever these hold." },
+            "failed": { "enum": ["keep", "drop"], "description": "\"drop\" leaves out rows without a finite value, so the verdict holds given success." },
+            "sorted": { "type": "boolean", "description": "Neighbouring rows of the file are alike only because they were sorted." },
             "ties": { "type": "boolean", "description": "Equal rows of the file are chance, and not copies." },
         });
         for family in FAMILIES {

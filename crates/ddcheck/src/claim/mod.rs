@@ -2,6 +2,7 @@
 
 mod assertion;
 mod builder;
+mod file;
 mod format;
 mod mutants;
 mod parse;
@@ -23,6 +24,7 @@ use crate::error::{Fault, Sources};
 use crate::limits::MAX_FILE_BYTES;
 use crate::{Error, Point};
 pub(crate) use assertion::{Assertion, Shape, Summit};
+pub(crate) use file::{Filter, RowRules, TextTest};
 pub(crate) use parse::{claim as parse_at, inline_includes};
 pub(crate) use reader::unknown;
 
@@ -113,8 +115,7 @@ pub(crate) enum Trials {
     File {
         path: PathBuf,
         span: Span,
-        by: Option<Vec<Term>>,
-        has_ties: bool,
+        rules: Box<RowRules>,
     },
     Function {
         quantities: Vec<String>,

@@ -8,9 +8,11 @@ use ddcheck_sim::Engine;
 use ddcheck_verdict::{MOST_TRIALS, Rate, Verdict};
 use indexmap::IndexMap;
 
-use super::format::{self, At, Axis, Dataset, EngineName, Expectation, File, IncompleteRows, Simulate, Table, Value};
+use super::format::{
+    self, At, Axis, Dataset, EngineName, Expectation, File, FileKeys, IncompleteRows, Simulate, Table, Value,
+};
 use super::reader::{Reader, unknown};
-use super::{Assertion, Claim, Definition, Limit, Spacing, Term, Theory, Trials, parse_tolerance};
+use super::{Assertion, Claim, Definition, Limit, RowRules, Spacing, Term, Theory, Trials, parse_tolerance};
 use crate::data::{DIABETES, Data, MTCARS, Origin, Selection};
 use crate::error::{Fault, Sources};
 use crate::limits::{MAX_NAMES, MAX_POINTS, MAX_RIVALS};
@@ -173,14 +175,11 @@ fn data(reader: &Reader, table: &At<format::Data>, folder: &Path) -> Result<Data
 fn trials(reader: &Reader, simulate: &At<Simulate>, folder: &Path) -> Result<Trials, Fault> {
     if let Some(key) = &simulate.unknown {
         let known: Vec<&str> =
-            FAMILIES.iter().map(|family| family.name).chain(["program", "file", "by", "ties"]).collect();
+            FAMILIES.iter().map(|family| family.name).chain(["program", "file"]).chain(FileKeys::NAMES).collect();
         return Err(unknown("key", key, reader.span(key.range()), &known));
     }
-    if let (Some(by), None) = (&simulate.by, &simulate.file) {
-        return Err(reader.fault(by, "`by` names the columns of a `file`"));
-    }
-    if let (Some(ties), None) = (&simulate.ties, &simulate.file) {
-        return Err(reader.fault(ties, "`ties` is about the rows of a `file`"));
+    if let (Some(key), None) = (&simulate.file_keys.first, &simulate.file) {
+        return Err(reader.fault(key, format!("`{}` is about the rows of a `file`", **key)));
     }
     match (&simulate.models[..], &simulate.program, &simulate.file) {
         ([(family, key, table)], None, None) => model(reader, family, key, table),
@@ -188,9 +187,8 @@ fn trials(reader: &Reader, simulate: &At<Simulate>, folder: &Path) -> Result<Tri
             Ok(Trials::Program { syntax: reader.program(program)?, text: program.trim().into() })
         }
         ([], None, Some(file)) => {
-            let by = simulate.by.as_ref().map(|names| names.iter().map(|name| reader.name(name)).collect());
-            let has_ties = simulate.ties.as_deref() == Some(&true);
-            Ok(Trials::File { path: reader.path(folder, file)?, span: reader.span(file.range()), by, has_ties })
+            let rules = Box::new(RowRules::read(reader, &simulate.file_keys)?);
+            Ok(Trials::File { path: reader.path(folder, file)?, span: reader.span(file.range()), rules })
         }
         _ => Err(reader.fault(simulate, "[simulate] takes exactly one of a built-in model, a `program` and a `file`")),
     }

@@ -9,7 +9,7 @@ use std::sync::{Arc, OnceLock};
 use ddcheck_lang::{Span, Value};
 
 use crate::error::Fault;
-pub(crate) use table::{Selection, read_columns};
+pub(crate) use table::{Selection, read_columns, summaries_note};
 
 /// A table that the program carries.
 pub(crate) struct Embedded {

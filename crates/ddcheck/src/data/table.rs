@@ -31,6 +31,10 @@ pub(crate) fn read_columns(path: &Path, selection: &Selection) -> Result<Columns
     read().map_err(|error| format!("cannot read {}: {error}", path.display()))
 }
 
+pub(crate) fn summaries_note(rows: u64, first_line: u64) -> String {
+    format!("Rows of totals, means or the like are left out: {}, the first on line {first_line}.", count(rows))
+}
+
 fn position(table: &Columns, name: &str) -> Result<usize, String> {
     table.find(name).map_err(|error| error.to_string())?.ok_or_else(|| {
         let names = || table.columns.iter().map(|column| column.name.as_str());
@@ -64,6 +68,9 @@ impl Selection {
                  as missing, or drop the column (the keys of [data], and options of `explore`, are `missing` and `drop`)"
             ));
         }
+        if let Some(doubt) = used().find_map(|column| column.doubt.clone()) {
+            return Err(doubt);
+        }
         let gap = |row: usize| used().find(|column| !column.values[row].is_finite());
         let (rows, incomplete): (Vec<usize>, Vec<usize>) = (0..table.lines.len()).partition(|&row| gap(row).is_none());
         let mut notes = Vec::new();
@@ -76,10 +83,14 @@ impl Selection {
             }
             notes.push(format!("{finding}. They are left out."));
         }
-        notes.extend(table.commented_rows.first().map(|line| {
-            let rows = count(table.commented_rows.len() as u64);
+        notes.extend(table.commented_rows.map(|(line, rows)| {
+            let rows = count(rows);
             format!("Rows that begin with `# ` are comments, and are left out: {rows}, the first on line {line}.")
         }));
+        notes.extend(table.summary_rows.first().map(|&line| summaries_note(table.summary_rows.len() as u64, line)));
+        if table.lacks_header {
+            notes.push(format!("The table has no header, so its columns are called 1 to {}.", table.columns.len()));
+        }
         if rows.is_empty() || inputs.is_empty() {
             return Err(format!(
                 "the table has {} complete rows and {} columns beside the target",

@@ -28,6 +28,7 @@ fn unfit(column: &Column) -> Option<&'static str> {
     match column.texts {
         texts if texts > count => Some("they hold text"),
         1.. => None,
+        _ if column.doubt.is_some() => None,
         _ if 2 * count < column.values.len() => Some("most of their cells are empty"),
         _ if numbers().all(|value| Some(value) == first) => Some("they are constant"),
         _ if column.name.is_empty() || column.name.starts_with("Unnamed: ") => Some("they have no heading"),
@@ -83,6 +84,7 @@ impl Intake {
         let (notes, name) = (notes.chain(warnings).collect(), file.file_name().unwrap_or_default().to_string_lossy());
         let title = format!("Least squares and ridge on {name}, predicting {}", target.name);
 
+        let rows_read = table.lines.len();
         let arrays = selection.arrays(table)?;
         let rows = arrays.values[1].1.entries().len();
         let path = relative(&file, folder).map_err(|error| format!("cannot find {}: {error}", file.display()))?;
@@ -93,7 +95,7 @@ impl Intake {
             "[data]\nfile = {}\ntarget = {}\n{lines}{}",
             Value::from(path),
             Value::from(selection.target.clone()),
-            if arrays.notes.is_empty() { "" } else { "incomplete_rows = \"drop\"\n" }
+            if rows == rows_read { "" } else { "incomplete_rows = \"drop\"\n" }
         );
         let columns = arrays.values[0].1.entries().len() / rows;
         Ok(Self { data: Data::already_read(file, selection, arrays), table, title, rows, columns, notes })

@@ -72,7 +72,13 @@ impl Search<'_> {
         if !run.sample(&[0], stage, 0..self.query.trials, &mut [&mut tally])? {
             return Err(Fault::new(Span::default(), "the run was interrupted, or reached its time limit"));
         }
-        let evidence = Evidence { stage, size: 1.0, target: Targets::new(&run, None).target(0, Some(stage))?, tally };
+        let evidence = Evidence {
+            stage,
+            size: 1.0,
+            target: Targets::new(&run, None).target(0, Some(stage))?,
+            tally,
+            rounding: 0.0,
+        };
         let outcome = judge_once(&run.plan.checks[0], Level::of_claim(1), &[evidence]);
         if outcome.gap.value.is_nan() {
             let reason = run.check_reason(0, &outcome).unwrap_or_default();

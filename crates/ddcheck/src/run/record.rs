@@ -224,6 +224,7 @@ impl Run<'_> {
         };
         let data_notes =
             claim.data.as_ref().map(|data| data.arrays()).transpose()?.into_iter().flat_map(|arrays| &arrays.notes);
+        let file_notes = self.survey.iter().flat_map(|survey| &survey.notes);
         let mut record = ClaimRecord {
             id: claim.id.clone(),
             title: claim.title.clone(),
@@ -232,7 +233,7 @@ impl Run<'_> {
             expected: claim.expected,
             reason: None,
             hints: Vec::new(),
-            notes: data_notes.chain(&claim.notes).cloned().collect(),
+            notes: file_notes.chain(data_notes).chain(&claim.notes).cloned().collect(),
             tolerance: claim.tolerance,
             error_rate: ERROR_RATE,
             seed: self.options.seed,

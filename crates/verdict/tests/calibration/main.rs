@@ -163,7 +163,8 @@ fn heavy_tails() {
 fn look_once(check: &Check, target: f64, values: impl Iterator<Item = f64>) -> (Verdict, Option<Reason>) {
     let mut tally = Tally::new(check);
     (0..).zip(values).for_each(|(trial, value)| tally.add(trial, value));
-    let evidence = Evidence { stage: Stage::default(), size: 1.0, target: Target::absolute(target), tally };
+    let evidence =
+        Evidence { stage: Stage::default(), size: 1.0, target: Target::absolute(target), tally, rounding: 0.0 };
     let outcome = judge_once(check, Level::of_claim(1), &[evidence]);
     (outcome.verdict, outcome.reason)
 }

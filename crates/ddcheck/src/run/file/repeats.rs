@@ -9,7 +9,7 @@ use foldhash::fast::FixedState;
 use indexmap::IndexMap;
 
 /// Pairs of copies per row. This many narrow an interval by less than a single look has to spare.
-const HARMLESS: f64 = 0.15;
+pub(super) const HARMLESS: f64 = 0.15;
 /// A number of this few digits is taken as exact.
 const ROUND_DIGITS: usize = 3;
 /// The density at a value is taken from this many on each side.

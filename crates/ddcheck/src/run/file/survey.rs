@@ -1,17 +1,18 @@
 //! The first pass over a file of trials: its columns, its points and its ladders of sizes.
 
-use std::fs::File;
-use std::path::PathBuf;
-
-use ddcheck_lang::Span;
-use ddcheck_table::Table;
-use ddcheck_verdict::significant;
+use ddcheck_table::{Table, excerpt};
+use ddcheck_verdict::{Stage, count, significant};
+use foldhash::fast::FixedState;
 use indexmap::{IndexMap, IndexSet};
 
+use super::dependence::Spare;
+use super::source::{Lines, Origin, Series, Source, unknown_column};
 use crate::Claim;
-use crate::claim::{Assertion, Definition, Term, Trials, unknown};
+use crate::claim::{Assertion, Definition, RowRules, Term, Trials};
+use crate::data::summaries_note;
 use crate::error::Fault;
 use crate::limits::MAX_POINTS;
+use crate::run::Run;
 use crate::run::space::{Pins, Site, Space};
 
 /// A column agrees with a definition to this share, which allows for the digits that were printed.
@@ -24,43 +25,74 @@ pub(super) fn key(values: impl IntoIterator<Item = f64>) -> Key {
     values.into_iter().map(|value| (value + 0.0).to_bits()).collect()
 }
 
+/// Keys are too short to be worth the call that `==` makes.
+#[inline]
+pub(super) fn is_same(left: &[u64], right: &[u64]) -> bool {
+    left.iter().zip(right).all(|(left, right)| left == right)
+}
+
+/// What the first pass learns of one point.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Census {
+    pub rows: u64,
+    /// Whether each unit is complete when the next begins, because they ascend.
+    pub has_units_in_order: bool,
+    last_unit: f64,
+}
+
 pub(in crate::run) struct Survey {
-    pub path: PathBuf,
-    span: Span,
-    /// Whether the claim says that equal rows are chance.
-    pub has_ties: bool,
-    /// The names by which the header is recognised.
-    wanted: Vec<String>,
+    pub(super) origin: Origin,
+    pub(super) rules: RowRules,
     /// The columns that set parameters.
     pub independent: Vec<String>,
     /// The columns that only repeat what the claim defines, and must agree with it.
     pub repeated: Vec<String>,
     pub quantities: Vec<String>,
-    /// The file's positions of those three, in that order.
-    pub columns: Vec<usize>,
-    /// The values of the first two at each point.
+    /// The file's positions of the first two, of the quantities, and of the unit.
+    pub(super) point_columns: Vec<usize>,
+    pub(super) quantity_columns: Vec<usize>,
+    pub(super) unit_column: Option<usize>,
+    /// The other columns, but for those that the claim ignores.
+    pub(super) spare: Vec<Spare>,
+    /// For each of the point's columns that holds text, its texts in alphabetical order.
+    pub series: Vec<Option<Series>>,
+    /// The values of the point's columns at each point.
     points: Vec<Vec<f64>>,
+    /// By the values of the independent columns.
+    pub(super) census: IndexMap<Key, Census>,
+    /// The rows of all points.
+    pub(super) rows: u64,
     /// The points of each ladder, under its largest.
     pub by_top: IndexMap<Key, Vec<Key>>,
+    /// What a reader of the verdict must know of the rows.
+    pub notes: Vec<String>,
 }
 
 impl Survey {
     pub fn fault(&self, cause: impl std::fmt::Display) -> Fault {
-        Fault::new(self.span, format!("cannot use {}: {cause}", self.path.display()))
+        self.origin.fault(cause)
     }
 
-    pub fn open(&self) -> Result<Table<'static>, Fault> {
-        // It is read twice, which a pipe would answer by waiting for ever.
-        if self.path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
-            return Err(self.fault("it is not a plain file"));
-        }
-        let file = File::open(&self.path).map_err(|error| self.fault(error))?;
-        Table::new(file, &self.wanted.iter().map(String::as_str).collect::<Vec<_>>()).map_err(|error| self.fault(error))
+    /// The point that a cell of the plan stands for at this stage.
+    pub(super) fn key_of(run: &Run, cell: usize, stage: Stage) -> Key {
+        key(run.plan.cells[cell].ladder[usize::from(stage.rung)].iter().map(|(_, value)| *value))
+    }
+
+    /// As in " at n = 40, method = plain", or nothing for the only point.
+    pub(super) fn place(&self, point: &Key) -> String {
+        let describe =
+            |((name, series), bits): ((&String, &Option<Series>), &u64)| match (series, f64::from_bits(*bits)) {
+                (Some(series), number) => format!("{name} = {}", excerpt(&series[number as usize - 1])),
+                (None, value) => format!("{name} = {value}"),
+            };
+        let values: Vec<String> = self.independent.iter().zip(&self.series).zip(point).map(describe).collect();
+        if values.is_empty() { String::new() } else { format!(" at {}", values.join(", ")) }
     }
 
     /// `None` unless the claim's trials are in a file.
     pub fn of(claim: &Claim) -> Result<Option<Self>, Fault> {
-        let Some(Trials::File { path, span, by, has_ties }) = &claim.trials else { return Ok(None) };
+        let Some(Trials::File { path, span, rules }) = &claim.trials else { return Ok(None) };
+        let by = &rules.by;
         let assertions = claim.effective_assertions();
         let mut measured: Vec<&Term> = assertions.iter().map(|assertion| &assertion.quantity).collect();
         let bare: Vec<&Term> = measured.iter().copied().filter(|term| term.expression.as_name().is_some()).collect();
@@ -74,32 +106,37 @@ impl Survey {
             .filter(|name| !named.contains(name))
             .collect();
         let wanted = named.iter().chain(&measured).cloned().collect();
-        let (independent, repeated, quantities, columns, points, by_top) = Default::default();
+        let origin = Origin { path: path.clone(), span: *span, wanted };
+        let table = origin.open()?;
         let mut survey = Self {
-            path: path.clone(),
-            span: *span,
-            has_ties: *has_ties,
-            wanted,
-            independent,
-            repeated,
-            quantities,
-            columns,
-            points,
-            by_top,
+            unit_column: rules.unit.as_ref().map(|unit| origin.require_column(&table, unit)).transpose()?,
+            origin,
+            rules: RowRules::clone(rules),
+            independent: Vec::new(),
+            repeated: Vec::new(),
+            quantities: Vec::new(),
+            point_columns: Vec::new(),
+            quantity_columns: Vec::new(),
+            spare: Vec::new(),
+            series: Vec::new(),
+            points: Vec::new(),
+            census: IndexMap::new(),
+            rows: 0,
+            by_top: IndexMap::new(),
+            notes: Vec::new(),
         };
 
-        let table = survey.open()?;
-        let headings: Vec<&str> = table.names().iter().map(String::as_str).filter(|name| !name.is_empty()).collect();
         let mut found = IndexMap::<&String, usize>::new();
         for name in named.iter().chain(&measured) {
             // A column spelt exactly like one name is not another name's.
             let column = table.column(name).map_err(|error| survey.fault(error))?;
-            let is_own =
-                |&column: &usize| table.names()[column] == *name || !survey.wanted.contains(&table.names()[column]);
+            let is_own = |&column: &usize| {
+                table.names()[column] == *name || !survey.origin.wanted.contains(&table.names()[column])
+            };
             found.extend(column.filter(is_own).map(|column| (name, column)));
         }
         if let Some(name) = by.iter().flatten().chain(bare).find(|name| !found.contains_key(&name.text)) {
-            return Err(unknown("column", &name.text, name.span(), &headings));
+            return Err(unknown_column(&table, name));
         }
         let is_listed = |name: &str| by.as_ref().is_none_or(|by| by.iter().any(|listed| listed.text == name));
         for (name, definition) in &claim.definitions {
@@ -126,43 +163,138 @@ impl Survey {
             return Err(fault.with_help("`exclude` leaves points out".to_string()));
         }
         survey.quantities = measured.iter().filter(|name| found.contains_key(name)).cloned().collect();
-        survey.columns = survey
-            .independent
-            .iter()
-            .chain(&survey.repeated)
-            .chain(&survey.quantities)
-            .map(|name| found[name])
-            .collect();
+        survey.quantity_columns = survey.quantities.iter().map(|name| found[name]).collect();
+        for name in survey.independent.iter().chain(&survey.repeated) {
+            let is_series = table.is_text(found[name]) && !claim.defines(name) && !claim.grows(name);
+            survey.series.push(is_series.then(Series::default));
+            survey.point_columns.push(found[name]);
+        }
+        survey.spare = survey.spare_columns(&table)?;
         survey.find_points(table)?;
+        survey.refuse_summaries()?;
         let under_top =
             |ladder: Vec<Vec<f64>>| (key(ladder[ladder.len() - 1].clone()), ladder.into_iter().map(key).collect());
         survey.by_top = survey.ladders(claim).into_iter().map(under_top).collect();
         Ok(Some(survey))
     }
 
-    fn find_points(&mut self, mut table: Table) -> Result<(), Fault> {
-        let names: Vec<&String> = self.independent.iter().chain(&self.repeated).collect();
-        let (mut values, mut points) = (vec![0.0; names.len()], IndexSet::<Key>::new());
-        let mut last: Option<Vec<f64>> = None;
-        while let Some(line) =
-            table.next_row(&self.columns[..names.len()], &mut values).map_err(|error| self.fault(error))?
+    fn spare_columns(&self, table: &Table) -> Result<Vec<Spare>, Fault> {
+        if let Some(unit) = self.rules.unit.as_ref()
+            && self.point_columns.iter().any(|&column| Some(column) == self.unit_column)
         {
-            if last.as_ref() == Some(&values) {
-                continue;
+            return Err(unit.fault(format!("`{}` names the point, so it cannot also be the unit", unit.text)));
+        }
+        let mut used = [&self.point_columns[..], &self.quantity_columns, self.unit_column.as_slice()].concat();
+        for name in &self.rules.ignored {
+            used.push(self.origin.require_column(table, name)?);
+        }
+        let spare = |(column, heading): (usize, &String)| Spare {
+            column,
+            heading: heading.clone(),
+            is_text: table.is_text(column),
+            example: String::new(),
+        };
+        Ok(table.names().iter().enumerate().filter(|(column, _)| !used.contains(column)).map(spare).collect())
+    }
+
+    fn find_points(&mut self, table: Table<'static>) -> Result<(), Fault> {
+        let mut source = Source::new(self, table)?;
+        let mut points = IndexMap::<Key, Census, FixedState>::default();
+        let mut quantities = vec![0.0; self.quantities.len()];
+        let mut examples = None;
+        let mut failed = Lines::default();
+        let mut current = 0;
+        while source.advance()? {
+            if !points.get_index(current).is_some_and(|(point, _)| is_same(point, &source.point)) {
+                let new = Census { rows: 0, has_units_in_order: true, last_unit: source.unit };
+                current = points
+                    .get_index_of(&source.point)
+                    .unwrap_or_else(|| points.insert_full(source.point.clone(), new).0);
             }
-            if let Some(missing) = values.iter().position(|value| value.is_nan()) {
-                return Err(self.fault(format!("line {line} has no value in the column `{}`", names[missing])));
-            }
-            points.insert(key(values.iter().copied()));
-            last.get_or_insert_default().clone_from(&values);
+            let census = &mut points[current];
+            census.rows += 1;
+            census.has_units_in_order &= std::mem::replace(&mut census.last_unit, source.unit) <= source.unit;
             if points.len() > MAX_POINTS {
                 return Err(self
                     .fault(format!("it has over {MAX_POINTS} points; `by` must not name a seed or a trial's number")));
             }
+            if self.rules.drops_failed && !source.read_quantities(&mut quantities)? {
+                failed.add(source.line);
+            }
+            let example = |spare: &Spare| excerpt(source.table.text(spare.column));
+            examples.get_or_insert_with(|| self.spare.iter().map(example).collect::<Vec<_>>());
         }
-        self.points = points.into_iter().map(|key| key.into_iter().map(f64::from_bits).collect()).collect();
-        self.points.sort_by(|left: &Vec<f64>, right| left.partial_cmp(right).expect("no value is NaN"));
-        if self.points.is_empty() { Err(self.fault("it has no rows below its header")) } else { Ok(()) }
+        let Source { series, summaries, filtered_out, .. } = source;
+        let Some(examples) = examples else {
+            return Err(match &self.rules.filter {
+                Some(filter) if filtered_out > 0 => filter.condition.fault("no row of the file meets this condition"),
+                _ => self.fault("it has no rows below its header"),
+            });
+        };
+        self.spare.iter_mut().zip(examples).for_each(|(spare, example)| spare.example = example);
+        self.enter_points(points, &series);
+        self.write_notes(failed, summaries, filtered_out);
+        Ok(())
+    }
+
+    /// `series_found` has the texts as they first appeared, which is how `points` numbers them.
+    fn enter_points(&mut self, points: IndexMap<Key, Census, FixedState>, series_found: &[Option<Series>]) {
+        self.series = series_found.to_vec();
+        self.series.iter_mut().flatten().for_each(Series::sort);
+        for (point, census) in points {
+            let value = |(column, bits): (usize, u64)| match (&series_found[column], &self.series[column]) {
+                (Some(found), Some(sorted)) => {
+                    let text = &found[f64::from_bits(bits) as usize - 1];
+                    1.0 + sorted.get_index_of(text).expect("sorting keeps every text") as f64
+                }
+                _ => f64::from_bits(bits),
+            };
+            let values: Vec<f64> = point.into_iter().enumerate().map(value).collect();
+            // Rows of one point may print a repeated column in several ways.
+            let merge =
+                |own: &mut Census| *own = Census { rows: own.rows + census.rows, has_units_in_order: false, ..*own };
+            self.census
+                .entry(key(values[..self.independent.len()].iter().copied()))
+                .and_modify(merge)
+                .or_insert(census);
+            self.points.push(values);
+            self.rows += census.rows;
+        }
+        self.points.sort_by(|left, right| left.partial_cmp(right).expect("no value is NaN"));
+    }
+
+    fn write_notes(&mut self, failed: Lines, summaries: Lines, filtered_out: u64) {
+        let rows = count(self.rows);
+        if failed.count > 0 {
+            self.notes.push(format!(
+                "The verdict holds given success: {} of the {rows} rows failed and are dropped, the first on line {}.",
+                count(failed.count),
+                failed.first
+            ));
+        }
+        if let Some(filter) = &self.rules.filter {
+            let all = count(self.rows + filtered_out);
+            self.notes.push(format!("Only the rows where {} are used: {rows} of {all}.", filter.condition.text));
+        }
+        if let Some(unit) = &self.rules.unit {
+            self.notes.push(format!("The rows of a point that share `{}` are averaged, and are one trial.", unit.text));
+        }
+        for (name, series) in self.independent.iter().zip(&self.series) {
+            let Some(series) = series else { continue };
+            let texts: Vec<String> =
+                (1..).zip(series).map(|(number, text)| format!("{number} for {}", excerpt(text))).collect();
+            self.notes.push(format!("`{name}` is {}.", texts.join(", ")));
+        }
+        if !self.rules.ignored.is_empty() {
+            let names: Vec<&str> = self.rules.ignored.iter().map(|name| name.text.as_str()).collect();
+            self.notes.push(format!(
+                "The claim vouches that the rows are independent, whatever their `{}`.",
+                names.join("`, `")
+            ));
+        }
+        if summaries.count > 0 {
+            self.notes.push(summaries_note(summaries.count, summaries.first));
+        }
     }
 
     /// Groups the points whose growing names are in proportion, up to rounding; each is ascending.
