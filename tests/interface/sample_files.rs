@@ -75,7 +75,11 @@ fn copied_rows_are_refused_and_chance_ties_are_not() {
             .stderr
             .contains("lines 2 and 6003")
     );
-    let tied = with_theory(&format!("{CLAIM}\nties = true"), EXACT);
+    // Any other column would show that these ties are copies.
+    let up_to_risk: String =
+        rows.lines().map(|line| line.split(',').take(5).collect::<Vec<_>>().join(",") + "\n").collect();
+    sandbox.write("study/runs.csv", up_to_risk.repeat(2));
+    let tied = with_theory(&format!("{CLAIM}\nties = true\nignore = ['trial']"), EXACT);
     assert_eq!(
         sandbox.write("study/tied.toml", tied).expect(0, "verify --json study/tied.toml").claim().checks[0].trials,
         6000

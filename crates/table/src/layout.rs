@@ -1,5 +1,6 @@
 //! Finds the separator and the header.
 
+use std::cmp::Reverse;
 use std::io::Read;
 
 use csv::{ByteRecord, Reader, ReaderBuilder};
@@ -13,7 +14,7 @@ const SEPARATORS: [u8; 5] = [b';', b'\t', b',', b'|', b' '];
 /// The header must be among this many lines that are not empty.
 const HEADER_LINES: usize = 200;
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct Layout {
     pub separator: u8,
     /// Where the table starts, in bytes.
@@ -162,11 +163,15 @@ impl Layout {
             let splits_headings = separator == b' ' && !fits_row && line_at(start)?.contains(&b'\t');
             let layout = Self { separator, start, has_header: true, names, unnamed };
             let is_header = !splits_headings && !layout.is_row_of_data(&beginning[..start], &record, matches[0]);
-            is_header.then_some(((matches.len(), has_numbers, fits_row && unnamed == 0), layout))
+            is_header.then_some(((matches.len(), has_numbers, Reverse(start), fits_row && unnamed == 0), layout))
         };
         let candidates =
             starts.into_iter().flat_map(|start| SEPARATORS.map(|separator| (start, separator))).filter_map(candidate);
-        candidates.reduce(|best, next| if next.0 > best.0 { next } else { best }).map(|(_, layout)| layout)
+        let candidates: Vec<_> = candidates.collect();
+        let (_, best) = candidates.iter().reduce(|best, next| if next.0 > best.0 { next } else { best })?;
+        // If the header is repeated, the table begins at the first.
+        let mut layouts = candidates.iter().map(|(_, layout)| layout);
+        layouts.find(|layout| layout.separator == best.separator && layout.names == best.names).cloned()
     }
 
     /// Whether the supposed header is a row that only happens to hold a wanted name, in the column `matched`.
@@ -176,8 +181,8 @@ impl Layout {
         if numbers.is_empty() {
             return false;
         }
-        let is_row = |record: &ByteRecord| record.len() == width && numbers_in(record) > 0;
-        if first_records(above, self.separator).last().is_some_and(is_row) {
+        let line_above = first_records(above, self.separator).pop().filter(|record| record.len() == width);
+        if line_above.as_ref().is_some_and(|record| numbers_in(record) > 0) {
             return true;
         }
         let is_word =
@@ -191,7 +196,8 @@ impl Layout {
         let is_past_the_end = self.names[matched].parse().is_ok_and(|position: usize| position > width)
             && numbers.iter().all(|name| name.parse::<usize>().is_ok())
             && numbers.iter().map(|name| (name.len(), name)).is_sorted();
-        !(has_word_above_number || counts_columns || is_past_the_end)
+        let is_below_header = line_above.is_some_and(|record| filled_width(&record) == width);
+        !has_word_above_number && (is_below_header || !(counts_columns || is_past_the_end))
     }
 
     /// Takes the separator that makes the largest share of the cells numbers.

@@ -210,6 +210,11 @@ impl<'a> Table<'a> {
     #[inline]
     pub fn label(&self, columns: impl IntoIterator<Item = usize>) -> Label {
         let mut label = Label::None;
+        // Most rows have no letter but the `e` of an exponent, which one sweep shows.
+        let is_letter = |byte: &u8| byte.is_ascii_alphabetic() & !byte.eq_ignore_ascii_case(&b'e');
+        if !self.record.as_slice().iter().fold(false, |has_letter, byte| has_letter | is_letter(byte)) {
+            return label;
+        }
         for column in columns {
             let field = self.text(column);
             if field.first().is_some_and(u8::is_ascii_alphabetic) {

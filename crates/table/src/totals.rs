@@ -201,20 +201,33 @@ impl Totals {
             let chance = columns[column].chance_of_match(value, unit)?;
             Some(if seen().any(|other| other == value) { 1.0 } else { chance })
         };
-        let chance_of_row = |row: &&Row| {
+        let mut chances = Vec::new();
+        for (index, row) in summaries.iter().enumerate() {
             let is_telling = |&column: &usize| {
                 let Sums { count, least, greatest, .. } = columns[column];
                 row.values[column].is_finite() && count >= FEWEST_ROWS && least < greatest
             };
-            let telling: Vec<usize> = (0..columns.len()).filter(is_telling).collect();
-            let matches: Vec<f64> =
-                telling.iter().filter_map(|&column| chance_in_column(column, row.values[column])).collect();
-            // A summary may skip a column, such as that of the rows' numbers, which might have been any.
-            let misses = telling.len() - matches.len();
-            let choices = (telling.len() as f64).powi(misses as i32);
-            (!matches.is_empty() && misses <= matches.len()).then(|| choices * matches.iter().product::<f64>())
-        };
-        let Some(first) = chance_of_row(&summaries[0]).filter(|chance| *chance < 1.0) else { return 1.0 };
-        first * summaries[1..].iter().filter_map(chance_of_row).map(|chance| chance.min(1.0)).product::<f64>()
+            let telling = (0..columns.len()).filter(is_telling);
+            let cells: Vec<Option<f64>> = telling.map(|column| chance_in_column(column, row.values[column])).collect();
+            // A summary may skip a column, such as that of the rows' numbers. Any statistic may follow the first.
+            let matches = cells.iter().flatten();
+            let fits = 2 * matches.clone().count() >= cells.len() && matches.clone().any(|chance| *chance < 1.0);
+            if index == 0 && !fits {
+                return 1.0;
+            }
+            chances.extend(cells.iter().map(|chance| chance.unwrap_or(1.0)));
+        }
+        combined(&chances)
     }
+}
+
+/// Fisher's method: how likely independent chances are to have so small a product.
+fn combined(chances: &[f64]) -> f64 {
+    let surprise: f64 = chances.iter().map(|chance| -chance.max(f64::MIN_POSITIVE).ln()).sum();
+    let (mut log_term, mut total) = (-surprise, 0.0);
+    for count in 1..=chances.len() {
+        total += log_term.exp();
+        log_term += (surprise / count as f64).ln();
+    }
+    total
 }

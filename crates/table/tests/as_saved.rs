@@ -58,6 +58,7 @@ fn what_is_ambiguous_is_refused_with_its_cause() {
         ("n,risk\n40,0,25\n", "line 2 has 3 fields"),
         ("n,risk\n40,0.25\n80\n", "line 3 has 1 fields"),
         ("n,risk\n40,0.25\n80,diverged\n", "line 3 has \"diverged\" in the column `risk`"),
+        ("n,risk\nx,y\n1,2\nn,risk\n3,4\n", "line 2 has \"x\""),
         ("risk,n\n0.25,40\n#DIV/0!,80\n", "line 3 has \"#DIV/0!\""),
         ("n\trisk\n40\t1,250\n", "decimals or thousands"),
         ("risk\n\"1,523\"\n\"1,416\"\n", "line 2 has \"1,523\" in the column `risk`, and no other cell"),

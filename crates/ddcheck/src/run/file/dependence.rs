@@ -6,32 +6,10 @@
 
 use super::groups::{Groups, Ranks};
 use super::repeats::HARMLESS;
+use super::roles::{Layout, Spare, counts_steps, is_monotone, is_smooth};
 
 /// The chance that the rank tests refuse a file of independent rows. All its tests share it.
 const FALSE_ALARM: f64 = 1e-4;
-/// Words in a heading that settle what the values alone leave open.
-const GROUP_WORDS: [&str; 9] = ["run", "fold", "split", "rep", "replicate", "id", "group", "dataset", "subject"];
-const STEP_WORDS: [&str; 9] = ["step", "steps", "epoch", "epochs", "iter", "iteration", "checkpoint", "time", "t"];
-
-/// A column that the claim does not use.
-#[derive(Debug, Clone, Default)]
-pub(super) struct Spare {
-    pub column: usize,
-    pub heading: String,
-    pub is_text: bool,
-    /// Its cell in the first row.
-    pub example: String,
-}
-
-impl Spare {
-    fn is_called(&self, words: &[&str]) -> bool {
-        self.heading.to_lowercase().split(|letter: char| !letter.is_alphabetic()).any(|word| words.contains(&word))
-    }
-
-    fn is_seed(&self) -> bool {
-        self.is_called(&["seed", "randomseed"]) || self.heading.eq_ignore_ascii_case("random_state")
-    }
-}
 
 /// Rows of one point, in the file's order.
 #[derive(Default)]
@@ -115,9 +93,11 @@ impl Search<'_> {
         let counters: Vec<usize> = (0..columns.len()).filter(is_counter).collect();
 
         let is_sorted_by_value = quantities.iter().any(|values| is_monotone(values) && !is_smooth(values));
-        // A counter in the file's order shows that it is the order in which the rows were made.
+        // A counter shows whether the rows still lie as they were made. Without one, only a column with few
+        // repeats is taken for the key of a sort, since a setting in blocks is monotone too.
+        let may_be_key = |column: usize| !counters.is_empty() || 2 * groups[column].sizes.len() > rows;
         let is_sorted_by_other = !counters.iter().any(|&counter| is_monotone(&columns[counter]))
-            && (0..columns.len()).any(|column| 2 * groups[column].sizes.len() > rows && is_monotone(&columns[column]));
+            && (0..columns.len()).any(|column| may_be_key(column) && is_monotone(&columns[column]));
         let is_sorted = is_sorted_by_value || is_sorted_by_other;
 
         for (column, groups) in groups.iter().enumerate().filter(|(_, groups)| (2..rows).contains(&groups.sizes.len()))
@@ -137,7 +117,7 @@ impl Search<'_> {
             let (cells, mut order) = (&columns[column], Vec::from_iter(0..rows));
             has_tested_order |= is_monotone(cells);
             // Rows may have been numbered after they were sorted.
-            if !(is_sorted_by_value && is_monotone(cells)) || self.spare[column].is_called(&STEP_WORDS) {
+            if !(is_sorted_by_value && is_monotone(cells)) || self.spare[column].is_called_step() {
                 order.sort_by(|&left, &right| cells[left].total_cmp(&cells[right]));
                 self.test_neighbours(&ranks, &order, Sign::Steps { column });
             }
@@ -194,86 +174,6 @@ fn split(column: usize, groups: &Groups, values: &[f64]) -> Sign {
     Sign::Split { column, groups: groups.sizes.len(), means: means.fold([f64::INFINITY, f64::NEG_INFINITY], widen) }
 }
 
-/// How the values of a column are laid out, over all points. Measured values fall at random, and some
-/// more often than others.
-#[derive(Debug, Clone, Default)]
-struct Layout {
-    rows: usize,
-    groups: usize,
-    /// Whether at some point they come in blocks, or in turn.
-    has_pattern: bool,
-    /// Whether at some point they are not equally many.
-    is_unbalanced: bool,
-    /// Pearson's statistic for equal chances, and its degrees of freedom.
-    chi_squared: f64,
-    freedom: f64,
-    /// Whether at some point they are other than two neighbouring whole numbers, such as 0 and 1.
-    is_more_than_indicator: bool,
-}
-
-impl Layout {
-    /// Fewer rows than this are often balanced by chance, and groups need this many to look even.
-    const ENOUGH_ROWS: usize = 30;
-
-    fn add(&mut self, cells: &[f64], groups: &Groups, order_tells: bool) {
-        let rows = cells.len() as f64;
-        let like_neighbours = groups.of_row.windows(2).filter(|pair| pair[0] == pair[1]).count() as f64;
-        let expected = 2.0 * groups.pairs() / rows;
-        // Six deviations, and an allowance for the skew of small counts.
-        let reach = 6.0 * (expected * (1.0 - expected / rows)).sqrt() + 3.0;
-        self.has_pattern |= order_tells && (like_neighbours - expected).abs() > reach;
-
-        let even_size = rows / groups.sizes.len() as f64;
-        self.rows += cells.len();
-        self.groups += groups.sizes.len();
-        self.is_unbalanced |= groups.sizes.iter().any(|&size| size != groups.sizes[0]);
-        self.chi_squared += groups.sizes.iter().map(|&size| (size as f64 - even_size).powi(2) / even_size).sum::<f64>();
-        self.freedom += groups.sizes.len() as f64 - 1.0;
-        let is_beside_first = |cell: &f64| cell.fract() == 0.0 && (cell - cells[0]).abs() <= 1.0;
-        self.is_more_than_indicator |= groups.sizes.len() > 2 || !cells.iter().all(is_beside_first);
-    }
-
-    fn is_set(&self, column: &Spare) -> bool {
-        let is_balanced = !self.is_unbalanced && self.rows >= Self::ENOUGH_ROWS;
-        let is_assigned_at_random = self.is_more_than_indicator
-            && self.rows >= Self::ENOUGH_ROWS * self.groups
-            && self.chi_squared <= self.freedom + 4.0 * (2.0 * self.freedom).sqrt();
-        let is_named = column.is_seed() || column.is_called(&GROUP_WORDS);
-        column.is_text || self.has_pattern || is_balanced || is_assigned_at_random || is_named
-    }
-}
-
-/// Whether a column of distinct cells puts the rows in the order in which they were made.
-fn counts_steps(column: &Spare, cells: &[f64]) -> bool {
-    if column.is_text || cells.len() < 2 {
-        return false;
-    }
-    if is_monotone(cells) && (column.is_called(&STEP_WORDS) || cells.iter().all(|cell| cell.fract() == 0.0)) {
-        return true;
-    }
-    let mut sorted = cells.to_vec();
-    sorted.sort_unstable_by(f64::total_cmp);
-    10 * steps_alike(&sorted, 1.001) > 7 * cells.len()
-}
-
-/// How many steps between neighbours are within this factor of the step before.
-fn steps_alike(values: &[f64], factor: f64) -> usize {
-    let ratios = values.windows(3).map(|three| (three[2] - three[1]) / (three[1] - three[0]));
-    ratios.filter(|ratio| (factor.recip()..=factor).contains(ratio)).count()
-}
-
-/// Whether the values vary, and only rise or only fall. Sorting gathers failed trials at one end.
-fn is_monotone(values: &[f64]) -> bool {
-    let known = || values.iter().filter(|value| !value.is_nan());
-    known().is_sorted() != known().rev().is_sorted()
-}
-
-/// A training curve may be monotone too, but sorted draws take uneven steps: only one in five is
-/// within half of the last.
-fn is_smooth(values: &[f64]) -> bool {
-    10 * steps_alike(values, 1.5) > 7 * values.len()
-}
-
 #[cfg(test)]
 mod tests {
     use rand::{RngExt, SeedableRng};
@@ -295,6 +195,7 @@ mod tests {
         (0..rows).map(cell).collect()
     }
 
+    /// `RUNS=20000` measures the rates that the manual gives.
     fn runs() -> u64 {
         std::env::var("RUNS").map_or(1000, |runs| runs.parse().unwrap())
     }
@@ -378,7 +279,8 @@ mod tests {
         let layouts = [
             (column(400, |row| f64::from(row < 130)), false),
             (column(400, |row| (row % 2) as f64), false),
-            (column(400, |_| if generator.random() { 0.1 } else { 1.1 }), false),
+            (column(400, |_| if generator.random_bool(0.3) { 0.1 } else { 1.1 }), false),
+            (column(400, |_| f64::from(generator.random_range(0..5))), false),
             (column(400, |_| f64::from(generator.random_bool(0.2))), true),
             (column(400, |row| (row / 4) as f64), false),
         ];

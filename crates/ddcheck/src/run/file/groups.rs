@@ -18,7 +18,7 @@ pub(super) struct Groups {
 impl Groups {
     /// Rows with equal cells form a group.
     pub fn by(cells: &[f64]) -> Self {
-        let (mut numbers, mut sizes) = (HashMap::new(), Vec::new());
+        let (mut numbers, mut sizes) = (HashMap::with_capacity(cells.len()), Vec::new());
         let group_of = |cell: &f64| {
             let group = *numbers.entry(cell.to_bits()).or_insert(sizes.len());
             sizes.resize(numbers.len(), 0);

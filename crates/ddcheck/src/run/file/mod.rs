@@ -8,6 +8,7 @@ mod filter;
 mod groups;
 mod refusals;
 mod repeats;
+mod roles;
 mod rounding;
 mod rows;
 mod sample;

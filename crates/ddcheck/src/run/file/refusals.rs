@@ -6,7 +6,8 @@ use ddcheck_verdict::{Evidence, count, significant};
 use indexmap::IndexMap;
 use toml::Value;
 
-use super::dependence::{self, Finding, PointRows, Sign, Spare};
+use super::dependence::{self, Finding, PointRows, Sign};
+use super::roles::Spare;
 use super::rows::Samples;
 use super::survey::{Key, Survey};
 use crate::error::Fault;
@@ -34,14 +35,6 @@ impl Survey {
         let help =
             format!("give each run a row; or if a row is one trial, add `{}` to [simulate]", self.ignoring(spare));
         Err(self.fault(cause).with_help(help))
-    }
-
-    /// For the lines of a row and of its copy.
-    pub(super) fn copies_refusal(&self, [first, copy]: [u64; 2]) -> Fault {
-        let help = "remove the copies, and give each trial its own seed; if independent trials of this experiment do \
-                    often give the same value, add `ties = true` to [simulate]";
-        self.fault(format!("many trials occur more than once, as on lines {first} and {copy}"))
-            .with_help(help.to_string())
     }
 
     /// Refuses rows that a spare column, or their order, shows to be dependent.

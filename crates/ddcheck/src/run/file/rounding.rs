@@ -2,6 +2,8 @@
 //!
 //! Each cell of a sample is moved by half its last digit, up and down, and the statistic is found again.
 
+use std::cmp::Reverse;
+
 use ddcheck_table::Digits;
 use ddcheck_verdict::{Check, Evidence, Level, Statistic, Tally};
 use foldhash::{HashMap, HashMapExt};
@@ -25,8 +27,8 @@ pub(super) const IDENTITY_SHARE: f64 = 1e-5;
 #[derive(Debug, Clone, Copy)]
 struct Printing {
     digits: Digits,
-    /// The share of the rows that have its commonest value.
-    commonest_share: f64,
+    /// The most that errors of rounding leave in a mean, as a share of the largest.
+    share_in_mean: f64,
     /// Whether its zeros stand apart from its other values, and so are not small values that were rounded.
     has_true_zeros: bool,
 }
@@ -36,16 +38,21 @@ impl Printing {
     fn of(mut values: Vec<f64>, at_point: Digits, in_file: Digits) -> Option<Self> {
         values.retain(|value| value.is_finite());
         values.sort_unstable_by(f64::total_cmp);
-        let most_equal = values.chunk_by(|left, right| left == right).map(<[f64]>::len).max()?;
+        let mut bins: Vec<usize> = values.chunk_by(|left, right| left == right).map(<[f64]>::len).collect();
+        bins.sort_unstable_by_key(|count| Reverse(*count));
+        let fullest = *bins.first()? as f64 / values.len() as f64;
+        let third_fullest = bins.get(2).map_or(0.0, |count| *count as f64 / values.len() as f64);
         let is_whole = values.iter().all(|value| value.fract() == 0.0);
         // Such values may have lost their final zeros, so only the other points show the format.
-        let digits = if is_whole || most_equal == values.len() { in_file } else { at_point };
+        let digits = if is_whole || bins.len() == 1 { in_file } else { at_point };
         // Python writes the count 3 as 3.0.
         let is_count = is_whole && (0..=1).contains(&digits.decimals);
         let least_size = values.iter().map(|value| value.abs()).filter(|size| *size > 0.0).reduce(f64::min);
         (!is_count && digits.significant < FULL_DIGITS).then_some(Self {
             digits,
-            commonest_share: most_equal as f64 / values.len() as f64,
+            // Under a law with one mode the errors cancel, but for a quarter of a bin's share. What the fullest
+            // bin has beyond its neighbours may be a spike, whose errors are all alike.
+            share_in_mean: 0.25 * third_fullest + (fullest - third_fullest),
             has_true_zeros: least_size.is_some_and(|size| size > 2.5 * digits.unit(0.0)),
         })
     }
@@ -87,8 +94,7 @@ impl<'a> Printed<'a> {
             for (column, printing) in self.columns.iter().enumerate() {
                 let Some(printing) = printing else { continue };
                 let share = match statistic {
-                    // Errors of rounding cancel in a mean: under a law with one mode, all but those of its fullest bin.
-                    Statistic::Mean if is_linear => printing.commonest_share,
+                    Statistic::Mean if is_linear => printing.share_in_mean,
                     Statistic::Share if row[column] == 0.0 && printing.has_true_zeros => 0.0,
                     _ => 1.0,
                 };

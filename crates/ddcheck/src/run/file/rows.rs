@@ -174,13 +174,8 @@ impl Survey {
             Destinations { survey: self, run, evidence: &mut evidence, held: &mut held, room: MAX_SWEEP_ENTRIES };
         let stops = self.route_rows(routes, destinations)?;
         self.refuse_odd_rows(&stops)?;
-        let copies = stops.values().filter_map(|stop| stop.repeats.copied()).min();
         let samples: Samples = stops.into_iter().map(|(point, stop)| (point, stop.sample)).collect();
-        // A column that explains the copies gives the better advice.
         self.refuse_dependence(run, &evidence, &samples)?;
-        if let Some(lines) = copies {
-            return Err(self.copies_refusal(lines));
-        }
         rounding::allow_for(run, &mut evidence, &samples)?;
 
         for (list, held) in (0..).zip(&mut held) {
@@ -268,8 +263,14 @@ impl Survey {
         Ok(stops)
     }
 
-    /// Refuses a row of totals that has been tallied as a trial, and a point where every trial was dropped.
+    /// Refuses copies, a row of totals that has been tallied as a trial, and a point where every trial was dropped.
     fn refuse_odd_rows(&self, stops: &IndexMap<Key, Stop, FixedState>) -> Result<(), Fault> {
+        if let Some([first, copy]) = stops.values().filter_map(|stop| stop.repeats.copied()).min() {
+            let help = "remove the copies, and give each trial its own seed; if independent trials of this experiment \
+                        do often give the same value, add `ties = true` to [simulate]";
+            let cause = format!("many trials occur more than once, as on lines {first} and {copy}");
+            return Err(self.fault(cause).with_help(help.to_string()));
+        }
         let false_alarm = FALSE_TOTALS / stops.len() as f64;
         if let Some(line) = stops.values().flat_map(|stop| stop.totals.lines(false_alarm)).min() {
             let cause = format!("line {line} holds a total, a mean or the like of other rows, and is no trial");

@@ -94,11 +94,9 @@ impl<'a> Source<'a> {
         if survey.point_columns.is_empty() && survey.unit_column.is_none() && filter.is_none() {
             table.keep_empty_rows();
         }
-        // In place of a result, a word is more likely a failure. In a column that the claim uses, it is a category.
-        let is_unused = |column: usize| survey.spare.iter().any(|spare| spare.column == column);
-        let may_label = |&column: &usize| {
-            !survey.quantity_columns.contains(&column) && (!table.is_text(column) || is_unused(column))
-        };
+        // In place of a result, a word is more likely a failure. Among the names of series, it is one of them.
+        let is_series = |column: usize| table.is_text(column) && survey.point_columns.contains(&column);
+        let may_label = |&column: &usize| !survey.quantity_columns.contains(&column) && !is_series(column);
         Ok(Self {
             survey,
             label_columns: (0..table.names().len()).filter(may_label).collect(),

@@ -5,7 +5,7 @@ use ddcheck_verdict::{Stage, count, significant};
 use foldhash::fast::FixedState;
 use indexmap::{IndexMap, IndexSet};
 
-use super::dependence::Spare;
+use super::roles::Spare;
 use super::source::{Lines, Origin, Series, Source, unknown_column};
 use crate::Claim;
 use crate::claim::{Assertion, Definition, RowRules, Term, Trials};
