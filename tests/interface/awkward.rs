@@ -6,7 +6,7 @@ use ddcheck::rand_distr::StandardNormal;
 use ddcheck::{Claim, Error, Generator, Options, Verdict};
 use rayon::prelude::*;
 
-use crate::sandbox::{Sandbox, refusal, verify};
+use crate::sandbox::{Sandbox, program, refusal, verify};
 
 /// Runs each case in turn, once true and once false, under a new seed every time. At least the share
 /// `decisive` must get the right verdict, and at most one in a thousand the wrong one.
@@ -35,10 +35,6 @@ fn hunt_claims(kind: &str, decisive: f64, claims: &[String]) {
     });
 }
 
-fn program(keys: &str, risk: &str, formula: &str) -> String {
-    format!("{keys}\nsimulate.program = 'risk = {risk}'\ntheory.program = 'risk = {formula}'")
-}
-
 #[test]
 fn next_to_a_pole() {
     let model = "tolerance = 0.1\nsimulate.linear = { samples = 30, features = 25 }\ntheory.program = 'risk = 25/4 * (1 + wrong/4)'";
@@ -49,7 +45,7 @@ fn next_to_a_pole() {
 #[test]
 fn zero_or_changing_sign() {
     let claims = [
-        program("sweep.c = [-1, 0, 1]", "c + randn()/1000", "c + wrong/1e4 * (c == 0)"),
+        program("sweep.c = [-1, 0, 1]\nabsolute_tolerance = 5e-5", "c + randn()/1000", "c + wrong/1e4 * (c == 0)"),
         program("sweep.c = [-1, 1e-3]", "c * (1 + randn()/100)", "c * (1 + wrong/100 * (c > 0))"),
         program("absolute_tolerance = 0.05", "randn()", "wrong/10"),
     ];

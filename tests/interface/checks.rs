@@ -122,9 +122,9 @@ fn rivals_are_judged_on_the_same_samples() {
 }
 
 #[test]
-fn a_flat_mean_is_monotone_only_if_not_strictly() {
+fn a_flat_mean_is_shown_to_be_monotone_only_if_not_strictly() {
     let claim = "sweep.c = [2, 3]\nsimulate.program = 'risk = min(c, 1) + randn()'\n[[check]]\nincreasing = 'c'";
-    assert_eq!((verify(claim).verdict, verify(&format!("{claim}\nstrict = false")).verdict), (Refuted, Confirmed));
+    assert_eq!((verify(claim).verdict, verify(&format!("{claim}\nstrict = false")).verdict), (Inconclusive, Confirmed));
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! ddcheck as its users meet it: through the command, claim files and the library.
 
 mod architecture;
+mod asymptotic;
 mod awkward;
 mod checks;
 mod command;
@@ -12,14 +13,18 @@ mod library;
 mod limits;
 mod mangled;
 mod manual;
+mod misread_files;
 mod readers;
 mod reference_values;
 mod reports;
 mod sample_files;
 mod sandbox;
+mod shapes;
 #[cfg(unix)]
 mod slurm;
 mod solvers;
+mod stopping;
 mod store;
+mod tolerance;
 mod training;
 mod traps;

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 
-use ddcheck::{Claim, ClaimRecord, Record};
+use ddcheck::{Claim, ClaimRecord, Record, Verdict};
 
 /// Least squares at n = 30, without its theory.
 pub const LINEAR: &str = r#"
@@ -29,6 +29,18 @@ pub fn with_theory(claim: &str, theory: &str) -> String {
 
 pub fn verify(toml: &str) -> ClaimRecord {
     Claim::parse("claim.toml", toml).unwrap().verify().unwrap()
+}
+
+#[track_caller]
+pub fn assert_verdict(toml: &str, verdict: Verdict) -> ClaimRecord {
+    let record = verify(toml);
+    assert_eq!(record.verdict, verdict, "{toml}\n{record}");
+    record
+}
+
+/// A claim with these keys whose trial and theory are one expression each.
+pub fn program(keys: &str, risk: &str, formula: &str) -> String {
+    format!("{keys}\nsimulate.program = 'risk = {risk}'\ntheory.program = 'risk = {formula}'")
 }
 
 pub fn refusal(toml: &str) -> String {

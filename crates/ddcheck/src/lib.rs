@@ -50,6 +50,7 @@ pub mod manual;
 mod numerics;
 mod point;
 mod run;
+mod stoppable;
 
 pub use claim::{Claim, parse_tolerance, schema};
 pub use ddcheck_sim::{Engine, Fidelity, Generator, Monitor};

@@ -84,7 +84,9 @@ impl Look<'_> {
     }
 
     fn decide_identity(&self, agreement: &Agreement) -> Decision {
-        if agreement.violations > 0 {
+        if self.top().rounding > 0.0 {
+            Err((Reason::TooFewDigits, Remedy::Nothing))
+        } else if agreement.violations > 0 {
             Ok(Verdict::Refuted)
         } else if 100 * agreement.unclear > self.trials() {
             Err((Reason::UnclearTrials(agreement.unclear), Remedy::Nothing))
@@ -146,7 +148,9 @@ impl Look<'_> {
         };
         let is_flat = self.check.is_strict_step() && estimate.interval.high < self.check.accept.low;
         let is_only_round_off = top.gap.radius() <= 2.0 * top.round_off && covers_an_edge(2.0 * top.round_off);
-        if is_flat || is_only_round_off {
+        if covers_an_edge(top.rounding) && 4.0 * top.rounding > top.gap.radius() {
+            (Reason::TooFewDigits, Remedy::Nothing)
+        } else if is_flat || is_only_round_off {
             (if top.sides.is_empty() { Reason::RoundOff } else { Reason::Flat }, Remedy::Nothing)
         } else if covers_an_edge(bias_allowance - noise) {
             (Reason::FiniteSize, Remedy::OnlyLargerSizes)

@@ -8,7 +8,7 @@ use crate::{Interval, Reason, Rung, Verdict};
 
 /// A median has settled once its rises shrink as fast as size to this power.
 const SETTLING_RATE: f64 = 0.5;
-/// It has also settled if it shows no rise, and cannot have risen by this share of itself.
+/// It has also settled if it cannot have risen by this share of itself, unless its rises are shown to persist.
 const FLAT: f64 = 0.1;
 /// At a far larger size, a median that diverges has kept this share of its exponent.
 const KEPT_EXPONENT: f64 = 0.75;
@@ -27,8 +27,10 @@ pub(crate) fn decide(rungs: &[Rung], sizes: [f64; 3]) -> Decision {
         (high - middle) / (middle - low)
     };
     let top = &rungs[2];
-    let shrinks = second.high <= ratio_of_rises(|size| size.powf(-SETTLING_RATE)) * first.low.max(0.0);
-    let is_flat = second.low <= 0.0 && second.high <= FLAT * top.gap.value.abs() + 4.0 * top.round_off;
+    let settling_ratio = ratio_of_rises(|size| size.powf(-SETTLING_RATE));
+    let shrinks = second.high <= settling_ratio * first.low.max(0.0);
+    let persists = first.low > 0.0 && second.low > settling_ratio * first.high;
+    let is_flat = !persists && second.high <= FLAT * top.gap.value.abs() + 4.0 * top.round_off;
     if first.low > 0.0 && second.low > ratio_of_rises(f64::ln) * first.high {
         Ok(Verdict::Confirmed)
     } else if shrinks || is_flat {

@@ -161,7 +161,7 @@ impl<S: Sampler> Rounds<'_, S> {
                     Some(evidence) => evidence.tally.merge(&tally),
                     None => {
                         let target = self.sampler.target(index, stage)?;
-                        evidence.push(Evidence { stage, size: stage.factor(), target, tally });
+                        evidence.push(Evidence { stage, size: stage.factor(), target, tally, rounding: 0.0 });
                     }
                 }
             }

@@ -59,23 +59,20 @@ impl Height<'_> {
         if gaps.iter().any(|gap| !gap.radius().is_finite()) {
             return f64::INFINITY;
         }
-        let terms = |size: fn(&Rung) -> f64| {
-            weights.iter().zip(self.rungs).map(move |(weight, rung)| weight.abs() * size(rung))
-        };
-        let noise = if self.check.statistic == Statistic::Mean {
-            // The interval of a mean of zeros and ones is wider than its standard error says.
-            let trials = self.rungs.iter().fold(u64::MAX, |fewest, rung| rung.trials.min(fewest));
-            let skewness = gaps.iter().fold(0.0, |most, gap| gap.skewness.max(most));
-            let multiplier = self.level.multiplier(trials, skewness);
-            let radius = |rung: &Rung| (multiplier * rung.gap.standard_error).max(rung.gap.radius() - rung.round_off);
-            let radii = weights.iter().zip(self.rungs).map(|(weight, rung)| weight.abs() * radius(rung));
-            let chance = if self.origin == Origin::Given { radii.sum() } else { radii.fold(0.0, f64::hypot) };
-            chance + terms(|rung| rung.round_off).sum::<f64>()
-        } else {
-            terms(|rung| rung.gap.radius()).sum()
-        };
+        let trials = self.rungs.iter().fold(u64::MAX, |fewest, rung| rung.trials.min(fewest));
+        let skewness = gaps.iter().fold(0.0, |most, gap| gap.skewness.max(most));
+        let multiplier = self.level.multiplier(trials, skewness);
+        // Only the means of separate draws have errors that add in quadrature.
+        let is_independent = self.check.statistic == Statistic::Mean && self.origin != Origin::Given;
+        let (mut chance, mut systematic) = (0.0_f64, 0.0);
+        for (weight, rung) in weights.iter().zip(self.rungs) {
+            let arithmetic = rung.round_off + rung.rounding;
+            let radius = weight.abs() * (rung.gap.radius() - arithmetic).max(multiplier * rung.gap.standard_error);
+            chance = if is_independent { chance.hypot(radius) } else { chance + radius };
+            systematic += weight.abs() * arithmetic;
+        }
         // Round-off in a constant sample must not pass for a trend.
-        noise + if self.check.sides.is_none() { NEGLIGIBLE * self.check.tolerance } else { 1e-13 }
+        chance + systematic + if self.check.sides.is_none() { NEGLIGIBLE * self.check.tolerance } else { 1e-13 }
     }
 
     /// The interval of a weighted sum of the gaps.

@@ -37,6 +37,8 @@ pub enum Reason {
     Flat,
     /// Round-off is as large as the gap that matters.
     RoundOff,
+    /// A file's numbers are rounded too coarsely.
+    TooFewDigits,
     /// The prediction is zero, of which no share is a tolerance.
     ZeroTheory,
     /// Trials gave no finite value.
@@ -140,6 +142,9 @@ impl fmt::Display for Reason {
                 "the values are so small that round-off may decide; `absolute_tolerance` says what may be ignored, \
                  or `exclude` the point"
                     .into()
+            }
+            Reason::TooFewDigits => {
+                "too few digits: the rounding of the file's numbers hides the answer; save them with more".into()
             }
             Reason::ZeroTheory => {
                 "the formula is zero here (or, for a chance, one), so a relative tolerance allows no gap at all; \

@@ -18,6 +18,8 @@ pub struct Evidence {
     pub target: Target,
     /// The trials.
     pub tally: Tally,
+    /// The most that printing the trials may have moved the statistic, in its own units.
+    pub rounding: f64,
 }
 
 /// What a gap is a share of.
@@ -48,6 +50,8 @@ pub struct Rung {
     pub gap: Estimate,
     /// The part of the gap's interval that allows for round-off.
     pub round_off: f64,
+    /// The part that allows for the digits that a file's numbers lack.
+    pub rounding: f64,
     /// Whether every trial gave the same value, up to round-off.
     pub is_constant: bool,
     /// The two values from which a paired one was made.
@@ -136,7 +140,7 @@ impl Measure<'_> {
     }
 
     fn rung(&self, evidence: &Evidence) -> Rung {
-        let Evidence { stage, target, tally, .. } = evidence;
+        let Evidence { stage, target, tally, rounding, .. } = evidence;
         let sides = tally.side_estimates(self.level);
         let (scale, basis) = self.scale(target, &sides);
         let round_off = if basis == Basis::Zero { self.widest_round_off } else { round_off(self.check, target) };
@@ -152,7 +156,7 @@ impl Measure<'_> {
         if may_be_constant && estimate.value == 1.0 && 1.0 - target.value <= self.check.tolerance {
             estimate.interval.low = estimate.interval.low.min(target.value);
         }
-        estimate.interval = estimate.interval.widened(round_off);
+        estimate.interval = estimate.interval.widened(round_off + rounding);
         let predicted = if basis == Basis::Zero { target.value.round() } else { target.value };
         let Interval { low, high } = tally.range();
         Rung {
@@ -163,6 +167,7 @@ impl Measure<'_> {
             basis,
             gap: estimate.mapped(-predicted, 1.0).mapped(0.0, scale.recip()),
             round_off: round_off / scale,
+            rounding: rounding / scale,
             is_constant: sides.is_empty() && low <= high && high - low <= noise_floor,
             sides,
         }

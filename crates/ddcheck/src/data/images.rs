@@ -1,6 +1,5 @@
 //! Labelled images in the files of MNIST or Fashion-MNIST, pooled and standardised.
 
-use std::fs::File;
 use std::io::BufReader;
 use std::path::{Path, PathBuf};
 
@@ -9,6 +8,7 @@ use ddcheck_table::Idx;
 use ddcheck_verdict::count;
 
 use super::Arrays;
+use crate::stoppable::StoppableFile;
 
 /// Where Debian's `dataset-fashion-mnist` installs its files.
 const DEFAULT_FOLDER: &str = "/usr/share/datasets/fashion-mnist";
@@ -27,7 +27,7 @@ fn open(folder: &Path, stem: &str, dimensions: usize) -> Result<Idx, String> {
         )
     })?;
     let unreadable = |cause: &dyn std::fmt::Display| format!("cannot read {}: {cause}", path.display());
-    let file = File::open(&path).map_err(|error| unreadable(&error))?;
+    let file = StoppableFile::open(&path).map_err(|error| unreadable(&error))?;
     let idx = Idx::read(BufReader::new(file)).map_err(|error| unreadable(&error))?;
     if idx.shape.len() == dimensions {
         Ok(idx)

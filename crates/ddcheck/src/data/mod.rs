@@ -9,7 +9,7 @@ use std::sync::{Arc, OnceLock};
 use ddcheck_lang::{Span, Value};
 
 use crate::error::Fault;
-pub(crate) use table::{Selection, read_columns};
+pub(crate) use table::{Selection, read_columns, summaries_note};
 
 /// A table that the program carries.
 pub(crate) struct Embedded {
@@ -51,7 +51,7 @@ pub(crate) struct Arrays {
 pub(crate) struct Data {
     pub origin: Origin,
     pub span: Span,
-    arrays: Arc<OnceLock<Result<Arrays, String>>>,
+    arrays: Arc<OnceLock<Arrays>>,
 }
 
 impl Data {
@@ -60,15 +60,22 @@ impl Data {
     }
 
     pub fn already_read(path: PathBuf, selection: Selection, arrays: Arrays) -> Self {
-        Self { origin: Origin::File(path, selection), span: Span::default(), arrays: Arc::new(Ok(arrays).into()) }
+        Self { origin: Origin::File(path, selection), span: Span::default(), arrays: Arc::new(arrays.into()) }
     }
 
     pub fn arrays(&self) -> Result<&Arrays, Fault> {
-        let read = || match &self.origin {
-            Origin::File(path, selection) => selection.arrays(read_columns(path, selection)?),
+        if let Some(arrays) = self.arrays.get() {
+            return Ok(arrays);
+        }
+        let read = match &self.origin {
+            Origin::File(path, selection) => {
+                read_columns(path, selection).and_then(|columns| selection.arrays(columns))
+            }
             Origin::Embedded(embedded) => embedded.arrays(),
             Origin::Images { folder, pool } => images::read(folder.clone(), *pool),
         };
-        self.arrays.get_or_init(read).as_ref().map_err(|message| Fault::new(self.span, message.clone()))
+        // A failure is not kept, since it may come from a stop.
+        let arrays = read.map_err(|message| Fault::new(self.span, message))?;
+        Ok(self.arrays.get_or_init(|| arrays))
     }
 }

@@ -66,6 +66,11 @@ pub struct Study {
 impl Exploration {
     /// Runs the study. The claim finds the table from `claim_path`, whose folder must exist.
     pub fn run(&self, claim_path: &Path, options: &Options) -> Result<Study, Error> {
+        let study = options.monitor.stop().watch(|| self.study(claim_path, options));
+        study.map_err(|error| if options.monitor.is_stopped() { Error::stopped() } else { error })
+    }
+
+    fn study(&self, claim_path: &Path, options: &Options) -> Result<Study, Error> {
         let folder = claim_path.parent().unwrap_or(claim_path);
         let intake = Intake::new(self, folder).map_err(Error::new)?;
         let layout = Layout::new(self, &intake).map_err(Error::new)?;

@@ -50,7 +50,8 @@ impl Run<'_> {
         let values = |name: &&String| {
             own().filter_map(|check| Some(check.point.get(*name)?.to_bits())).collect::<BTreeSet<_>>().len()
         };
-        self.plan.swept.iter().rev().max_by_key(values).cloned()
+        let series = self.survey.as_ref().map(|survey| survey.series_names()).unwrap_or_default();
+        self.plan.swept.iter().filter(|name| !series.contains_key(*name)).rev().max_by_key(values).cloned()
     }
 
     fn theory_at(&self, formula: &Formula, site: &Site, work: &mut f64) -> Option<f64> {

@@ -39,6 +39,7 @@ impl Claim {
                 .unwrap_or_default(),
             parameters: self.definitions.iter().map(|(name, definition)| (name.clone(), written(definition))).collect(),
             swept: Vec::new(),
+            series: Default::default(),
             symbols: symbols(self.definitions.keys()),
             limit: self.limit.as_ref().map(|limit| LimitRecord {
                 grow: limit.grow.iter().map(|name| name.text.clone()).collect(),
@@ -71,7 +72,7 @@ impl Claim {
                 let name = path.file_name().unwrap_or_default().to_string_lossy().into();
                 (
                     "file",
-                    "Each row of this file is one trial, and the rows of a point are taken to be independent.",
+                    "Each row of this file is one trial, or each `unit` if there is one. Those of a point are taken to be independent.",
                     name,
                     &[],
                 )

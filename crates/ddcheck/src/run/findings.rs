@@ -25,7 +25,7 @@ impl Run<'_> {
             match &finding.shown {
                 Shown::Nothing(_) if keeps_own => {}
                 Shown::Nothing(reason) => (outcome.verdict, outcome.reason) = (finding.verdict(), Some(reason.clone())),
-                _ => outcome.verdict = finding.verdict(),
+                _ => (outcome.verdict, outcome.reason) = (finding.verdict(), None),
             }
             (witness.check, item, outcome)
         });
@@ -49,7 +49,7 @@ impl Run<'_> {
         let text = match finding.shown {
             Shown::PeakBetween(bracket) => format!("{subject} has a {summit} between {}", span(bracket)),
             Shown::NoPeak(grid) => format!(
-                "{subject} has no {summit} at or near {}: on a grid between {}, every place has a higher neighbour",
+                "{subject} has no {summit} at or near {}: on a grid between {}, no place tops both its neighbours",
                 place(claimed.at),
                 span(grid)
             ),

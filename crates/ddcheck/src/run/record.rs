@@ -166,6 +166,10 @@ impl Run<'_> {
         record.checks = checks;
         let arrays = claim.data.as_ref().map(|data| data.arrays()).transpose()?;
         record.notes.splice(..0, arrays.into_iter().flat_map(|arrays| arrays.notes.clone()));
+        if let Some(survey) = &self.survey {
+            record.notes.splice(..0, survey.notes.iter().cloned());
+            record.series = survey.series_names();
+        }
         if self.is_redrawn() {
             record.notes.push("[setup] draws, so each trial of this limit has a setup of its own.".into());
         }

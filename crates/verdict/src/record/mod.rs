@@ -107,6 +107,9 @@ pub struct ClaimRecord {
     pub parameters: IndexMap<String, String>,
     /// The names that vary from point to point, independently of each other.
     pub swept: Vec<String>,
+    /// For each of a file's columns of text, what its values 1, 2, … stand for.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub series: IndexMap<String, Vec<String>>,
     /// How names are shown.
     pub symbols: IndexMap<String, String>,
     /// How sizes grow, if the claim is about a limit.

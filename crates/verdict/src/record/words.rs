@@ -67,7 +67,9 @@ impl ClaimRecord {
 
     /// As in "c = 0.5, σ = 1".
     pub fn describe(&self, point: &Point) -> String {
-        let each = point.iter().map(|(name, value)| format!("{} = {}", self.symbol(name), significant(*value, 6)));
+        let text = |name: &str, value: f64| self.series.get(name)?.get((value as usize).checked_sub(1)?).cloned();
+        let shown = |name: &str, value: f64| text(name, value).unwrap_or_else(|| significant(value, 6));
+        let each = point.iter().map(|(name, value)| format!("{} = {}", self.symbol(name), shown(name, *value)));
         each.collect::<Vec<_>>().join(", ")
     }
 
@@ -171,7 +173,8 @@ impl ClaimRecord {
     /// The range that the checks cover, as in "c from 0.25 to 4, as n, d → ∞".
     pub fn coverage(&self) -> String {
         let mut ranges = indexmap::IndexMap::<&str, (f64, f64)>::new();
-        for (name, &value) in self.checks.iter().flat_map(|check| &check.point) {
+        let values = self.checks.iter().flat_map(|check| &check.point);
+        for (name, &value) in values.filter(|(name, _)| !self.series.contains_key(*name)) {
             let range = ranges.entry(name).or_insert((value, value));
             *range = (range.0.min(value), range.1.max(value));
         }
@@ -201,8 +204,11 @@ impl ClaimRecord {
         let (reason, confidence, coverage) =
             (self.reason.as_deref().unwrap_or_default(), self.confidence(), self.coverage());
         let is_computed = self.checks.iter().all(|check| check.is(Flag::Constant));
-        let confidence =
-            if is_computed { "on values that no trial changed".into() } else { format!("with {confidence} confidence") };
+        let confidence = if is_computed {
+            "on values that no trial changed".into()
+        } else {
+            format!("with {confidence} confidence")
+        };
         match (self.verdict, self.checks.len()) {
             (Verdict::Confirmed, 1) => {
                 format!("Confirmed{tolerance} {confidence}, in one check ({coverage}).")

@@ -1,7 +1,7 @@
 //! Whether a local maximum lies in a window.
 //!
 //! A rise followed by a fall brackets one. That there is none takes a grid over the whole window,
-//! on which every place has a neighbour that is higher.
+//! on which no place is higher than both its neighbours.
 
 use std::ops::Range;
 
@@ -60,6 +60,12 @@ impl Comparison {
         }
     }
 
+    /// Whether the two places agree in all the digits that count.
+    fn is_flat(&self, tracks: &[Track]) -> bool {
+        let Track { check, outcome, .. } = &tracks[self.check];
+        outcome.gap.interval.verdict(Interval::around(0.0, check.accept.low)) == Verdict::Confirmed
+    }
+
     /// Whether the first place seems lower, if only by half of what would show it.
     fn leans_against(&self, tracks: &[Track]) -> bool {
         let gap = tracks[self.check].outcome.gap;
@@ -111,15 +117,21 @@ impl Peak {
             place.checked_sub(1).and_then(verdict) == Some(Verdict::Refuted)
                 || verdict(place) == Some(Verdict::Confirmed)
         };
+        // One flat step may straddle a peak, but two in a row are a plain.
+        let is_plain = |first: usize| {
+            self.steps.get(first..first + 2).is_some_and(|steps| steps.iter().all(|step| step.is_flat(tracks)))
+        };
+        let is_on_plain = |place: usize| (place.saturating_sub(2)..=place).any(is_plain);
         let matters = |place: usize| (place > 0 || self.stops_short[0]) && (place < last || self.stops_short[1]);
-        let open = (0..=last).filter(|&place| matters(place) && !has_higher_neighbour(place));
+        let open = (0..=last).filter(|&place| matters(place) && !has_higher_neighbour(place) && !is_on_plain(place));
         open.map(|place| &self.steps[place.saturating_sub(1)..last.min(place + 1)]).collect()
     }
 
     fn refutation(&self, tracks: &[Track]) -> Option<Finding> {
         let turned_down = |comparison: &Comparison| {
-            let Order { witness, .. } = comparison.order(tracks)?;
-            Some(Witness { is_reversed: !witness.is_reversed, ..witness })
+            let verdict = comparison.verdict(tracks);
+            let is_shown = verdict != Verdict::Inconclusive || comparison.is_flat(tracks);
+            is_shown.then_some(Witness { check: comparison.check, is_reversed: verdict == Verdict::Confirmed })
         };
         let is_higher = |against: &&Vec<Comparison>| against.iter().all(|own| own.verdict(tracks) == Verdict::Refuted);
         if let Some(against) = self.distant.iter().find(is_higher) {
