@@ -23,7 +23,6 @@ fn errors_underline_their_cause() {
         ("* d/", "* dd/"),
         ("* d/", "* randn()/"),
         ("* d/", "* sqrt(7 - d)/"),
-        ("* d/", "* 0/"),
         ("- 1)", "- 1"),
         ("risk =", "Risk ="),
         ("[theory]", "[limit]\ngrow = ['N']\n[theory]"),

@@ -2,6 +2,7 @@
 
 use ddcheck::ClaimRecord;
 use ddcheck::Verdict::{Confirmed, Inconclusive, Refuted};
+use ddcheck::rand::{RngExt, SeedableRng};
 
 use crate::sandbox::{Sandbox, assert_verdict, program, verify};
 
@@ -140,7 +141,8 @@ fn a_step_lost_in_round_off_decides_nothing() {
 fn a_file_s_peak_is_judged_on_its_own_grid() {
     let rows = |width: u32| {
         let top = -(f64::from(width).log2() - 6.0).powi(2);
-        (0..200).map(move |row| format!("{width},{:.9}\n", top + f64::from(row * 7919 % 211 + width).sin()))
+        let mut generator = ddcheck::Generator::seed_from_u64(width.into());
+        (0..200).map(move |_| format!("{width},{:.9}\n", top + generator.random::<f64>()))
     };
     let sandbox = Sandbox::new();
     sandbox.write(

@@ -146,7 +146,7 @@ impl Look<'_> {
         let covers_an_edge = |reach: f64| {
             reach > 0.0 && self.check.decide(Interval::around(estimate.value, reach)) == Verdict::Inconclusive
         };
-        let is_flat = self.check.is_strict_step() && estimate.interval.high < self.check.accept.low;
+        let is_flat = self.check.is_strict_step() && estimate.interval == Interval::around(0.0, 0.0);
         let is_only_round_off = top.gap.radius() <= 2.0 * top.round_off && covers_an_edge(2.0 * top.round_off);
         if covers_an_edge(top.rounding) && 4.0 * top.rounding > top.gap.radius() {
             (Reason::TooFewDigits, Remedy::Nothing)

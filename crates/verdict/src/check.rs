@@ -45,6 +45,9 @@ impl Interval {
     /// Every number.
     pub const ALL: Self = Self { low: f64::NEG_INFINITY, high: f64::INFINITY };
 
+    /// Every positive number.
+    pub const POSITIVE: Self = Self { low: f64::MIN_POSITIVE, high: f64::INFINITY };
+
     /// `centre ± radius`.
     pub fn around(centre: f64, radius: f64) -> Self {
         Self { low: centre - radius, high: centre + radius }
@@ -161,13 +164,13 @@ pub struct Check {
 impl Check {
     /// Whether it asks for a strict rise, which a flat step neither passes nor fails.
     pub(crate) fn is_strict_step(&self) -> bool {
-        self.accept.low > 0.0 && self.sides.is_some()
+        self.accept == Interval::POSITIVE
     }
 
     /// The verdict that an interval for the gap gives.
     pub(crate) fn decide(&self, gap: Interval) -> Verdict {
         match gap.verdict(self.accept) {
-            Verdict::Refuted if self.is_strict_step() && gap.high >= -self.accept.low => Verdict::Inconclusive,
+            Verdict::Refuted if self.is_strict_step() && gap.high >= 0.0 => Verdict::Inconclusive,
             verdict => verdict,
         }
     }

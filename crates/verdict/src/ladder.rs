@@ -42,8 +42,6 @@ pub(crate) struct Extrapolation {
     pub one_sided_allowance: f64,
     /// The bias for each unit of the two extrapolations' difference.
     pub safety: f64,
-    /// The bias at the top for each unit of the last step.
-    pub tail: f64,
     /// The half-width that noise alone gives the wider end.
     pub noise: f64,
     /// Whether the steps shrink too slowly for any interval.
@@ -105,7 +103,6 @@ impl Ladder {
             bias_allowance: self.safety * combine(self.difference, values).abs(),
             one_sided_allowance: self.tail * (second_step.abs() + 0.25 * spread([0.0, 1.0, -1.0])),
             safety: self.safety,
-            tail: self.tail,
             noise: spread(outer),
             too_slow,
             haste: around([1.0, -1.0 - self.least_ratio, self.least_ratio].map(|weight| first_step.signum() * weight)),

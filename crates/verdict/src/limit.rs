@@ -169,8 +169,9 @@ impl Height<'_> {
         let Some(previous) = earlier.rchunks_exact(3).next() else {
             // Just before a turn, one ladder looks like the claimed rate. An assumed rate is repeated anyway.
             let stands_alone = self.rate.proven || self.origin == Origin::Given;
-            let last_step = if is_opening && stands_alone { least_size(self.contrast(LAST_STEP)) } else { 0.0 };
-            return (slowest.safety * unexplained).max(slowest.tail * last_step);
+            // So a gap that has opened may come back as far as it has come.
+            let way_back = if is_opening && stands_alone { least_size(self.contrast(BOTH_STEPS)) } else { 0.0 };
+            return way_back.max(slowest.safety * unexplained);
         };
         // The next term of a series falls at twice the rate. What vanishes faster has changed its sign.
         let unexplained_before = least_size(self.below(previous).ladder(FAST * self.rate.power).slower_part);

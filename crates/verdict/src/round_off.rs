@@ -23,7 +23,8 @@ pub fn round_off_bound(draws: &[[f64; 3]]) -> Option<f64> {
     let slight = largest(|runs| (runs[1] - runs[0]).abs());
     let strong = largest(|runs| (runs[2] - runs[0]).abs());
     let last_digits = MARGIN * f64::EPSILON * value;
-    if slight > last_digits && strong < LEAST_GROWTH * slight {
+    // Exact zeros say nothing of the draws that give something else.
+    if strong == 0.0 && value == 0.0 || slight > last_digits && strong < LEAST_GROWTH * slight {
         return None;
     }
     let bound = MARGIN * slight + last_digits;

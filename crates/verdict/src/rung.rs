@@ -1,6 +1,6 @@
 //! From a check's trials at one size to an interval for its gap.
 
-use crate::{Check, Estimate, Interval, Level, Stage, Statistic, Tally, Target, Unit};
+use crate::{Check, Estimate, Interval, Level, Sizes, Stage, Statistic, Tally, Target, Unit};
 
 /// A sample that spans less than this share of the tolerance is constant, whatever its shape.
 pub(crate) const NEGLIGIBLE: f64 = 1e-6;
@@ -125,6 +125,9 @@ impl Measure<'_> {
         let Evidence { target, tally, .. } = evidence;
         let Interval { low, high } = tally.range();
         let is_count = (mean.round() - low).abs().max((high - mean.round()).abs()) <= noise_floor;
+        // On a ladder, such values may be on their way up, and the allowance would hide that.
+        let is_negligible = matches!(self.check.sizes, Sizes::Fixed(_))
+            && low.abs().max(high.abs()) <= self.check.tolerance * target.value.abs();
         if self.check.statistic != Statistic::Mean {
             None
         } else if self.check.is_strict_step() {
@@ -132,7 +135,7 @@ impl Measure<'_> {
             (is_count && sides.iter().all(is_whole)).then_some(1.0)
         } else if (mean - target.value).abs() <= noise_floor + target.round_off {
             None
-        } else if low.abs().max(high.abs()) <= noise_floor.max(self.check.tolerance * target.value.abs()) {
+        } else if is_negligible || is_count && mean.round() == 0.0 {
             Some(target.magnitude)
         } else {
             is_count.then_some(1.0)
@@ -144,6 +147,7 @@ impl Measure<'_> {
         let sides = tally.side_estimates(self.level);
         let (scale, basis) = self.scale(target, &sides);
         let round_off = if basis == Basis::Zero { self.widest_round_off } else { round_off(self.check, target) };
+        let round_off = round_off + target.round_off_of_step(&sides);
         let noise_floor = round_off.max(NEGLIGIBLE * self.check.tolerance * scale);
         let mut estimate = tally.estimate_above(self.level, noise_floor);
         if let Some(size) = self.unseen_event(evidence, estimate.value, &sides, noise_floor) {

@@ -1,10 +1,14 @@
 //! What the theory says of a check, and the unit in which the gap to it is measured.
 
+use crate::Estimate;
+
 /// Where round-off cannot be measured, it is taken to be this share of the magnitude: the square
 /// of an error that keeps twelve digits.
 const PRESUMED_ROUND_OFF: f64 = 1e-24;
 /// There, a value below this share of the magnitude may also be what a cancellation left of zero.
 const POSSIBLE_REMNANT: f64 = 1e-12;
+/// And a step between two values may be off by this share of them.
+const PRESUMED_IN_STEP: f64 = 1e-11;
 
 /// The unit of a gap.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -65,6 +69,13 @@ impl Target {
     /// How far round-off may have moved the value of a trial.
     pub(crate) fn trial_round_off(&self) -> f64 {
         self.trial_round_off.unwrap_or(PRESUMED_ROUND_OFF * self.magnitude)
+    }
+
+    /// What a step between these two values may have beside that.
+    pub(crate) fn round_off_of_step(&self, sides: &[Estimate]) -> f64 {
+        let is_presumed = self.unit == Unit::Sides && self.trial_round_off.is_none();
+        let larger_side = sides.iter().map(|side| side.value.abs()).fold(0.0, f64::max);
+        if is_presumed && larger_side.is_finite() { PRESUMED_IN_STEP * larger_side } else { 0.0 }
     }
 
     /// Whether a simulated value of this size may be round-off as a whole.

@@ -54,6 +54,11 @@ impl Run<'_> {
         Ok([first, trials(self.cost(&[item], Stage::default())?, MOST_TO_REFUTE, 32.0)])
     }
 
+    fn predicts_certainty(&self, item: usize) -> bool {
+        let has_prediction = self.plan.statements[self.plan.items[item].statement].prediction.is_some();
+        has_prediction && matches!(self.predictions(Some(Stage::default())).of(item), Ok(0.0 | 1.0))
+    }
+
     pub(super) fn size_first_looks(&mut self) -> Result<(), Fault> {
         let cost_of_all = self.cost(&self.first_items(), Stage::default())?;
         if cost_of_all.is_infinite() {
@@ -67,6 +72,10 @@ impl Run<'_> {
             // A ladder's lowest rung has 64 times the trials already, and its decisions are repeated.
             let [first, refuting] = match (self.plan.checks[item].statistic, self.plan.checks[item].sizes) {
                 (Statistic::Mean, Sizes::Fixed(_)) => self.trials_of_mean(item, cost_of_all)?,
+                // A chance of 0 or 1 is refuted by one event, however rare.
+                (Statistic::Share, Sizes::Fixed(_)) if self.predicts_certainty(item) => {
+                    [self.trials_of_mean(item, cost_of_all)?[0], 0]
+                }
                 // These intervals hold at any number of trials, so they start smaller where trials are dear.
                 (statistic, Sizes::Fixed(_)) if statistic.holds_at_any_count() && !is_timed => {
                     [bought(CHEAP, cost_of_all, FIRST_TRIALS).max(FEWEST_TRIALS), 0]

@@ -12,9 +12,6 @@ use crate::Claim;
 use crate::claim::{Assertion, Shape, Term, Trend};
 use crate::error::Fault;
 
-/// A difference below this share of its two terms is round-off.
-const ROUND_OFF: f64 = 1e-11;
-
 pub(super) struct Statement {
     pub assertion: Assertion,
     pub kind: Kind,
@@ -119,7 +116,7 @@ impl Statement {
             Shape::Compare { kind: Kind::AtLeast, statistic, .. } => (of(statistic), above(-tolerance), None),
             Shape::Compare { statistic, .. } => (of(statistic), Interval::around(0.0, tolerance), None),
             Shape::Monotone { strict, trend, .. } => {
-                let accept = above(if strict { ROUND_OFF } else { -tolerance / steps as f64 });
+                let accept = if strict { Interval::POSITIVE } else { above(-tolerance / steps as f64) };
                 match trend {
                     Trend::Mean | Trend::Share => (Statistic::Mean, accept, mean),
                     Trend::Median => (Statistic::MedianDifference, accept, median),
@@ -128,8 +125,8 @@ impl Statement {
             }
             Shape::Summit(_) if self.is_divergence => (Statistic::Quantile(0.5), Interval::ALL, None),
             Shape::Shown => (Statistic::Quantile(0.5), Interval::ALL, None),
-            Shape::Summit(_) if self.kind == Kind::Pole => (Statistic::Share, above(ROUND_OFF), median),
-            Shape::Summit(_) => (Statistic::Mean, above(ROUND_OFF), mean),
+            Shape::Summit(_) if self.kind == Kind::Pole => (Statistic::Share, Interval::POSITIVE, median),
+            Shape::Summit(_) => (Statistic::Mean, Interval::POSITIVE, mean),
             Shape::Exponent { within, .. } => (Statistic::Mean, Interval::around(0.0, within), median),
             Shape::Always(_) => {
                 (Statistic::Identity(claim.absolute_tolerance.unwrap_or(0.0)), Interval::around(0.0, 1e-10), mean)

@@ -9,6 +9,9 @@ use super::{Finding, Shown, Witness, has_had_its_turn};
 use crate::track::Track;
 use crate::{Interval, Reason, Verdict};
 
+/// Two values that agree to this share of themselves are level.
+const FLAT: f64 = 1e-10;
+
 /// A probe that is confirmed if the first place is higher than the second, and refuted if lower.
 #[derive(Debug, Clone, Copy)]
 pub struct Comparison {
@@ -62,8 +65,7 @@ impl Comparison {
 
     /// Whether the two places agree in all the digits that count.
     fn is_flat(&self, tracks: &[Track]) -> bool {
-        let Track { check, outcome, .. } = &tracks[self.check];
-        outcome.gap.interval.verdict(Interval::around(0.0, check.accept.low)) == Verdict::Confirmed
+        tracks[self.check].outcome.gap.interval.verdict(Interval::around(0.0, FLAT)) == Verdict::Confirmed
     }
 
     /// Whether the first place seems lower, if only by half of what would show it.
