@@ -99,6 +99,13 @@ pub enum Basis {
     Cluster,
 }
 
+impl Basis {
+    /// Whether each trial has a design of its own.
+    pub fn is_random(self) -> bool {
+        matches!(self, Basis::Gaussian | Basis::Chebyshev(Nodes::Uniform) | Basis::Legendre(Nodes::Uniform))
+    }
+}
+
 /// Where a polynomial basis is sampled.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Nodes {

@@ -2,6 +2,8 @@
 
 mod aliasing;
 mod denoising;
+mod divergence;
+mod extremes;
 mod family;
 mod function;
 mod linear;
@@ -10,9 +12,11 @@ mod mixture;
 mod network;
 mod regression;
 mod table;
+mod tails;
 
 pub use aliasing::{Aliasing, Basis, Nodes};
 pub use denoising::Denoising;
+pub use divergence::Divergence;
 pub use family::{Fallback, Family, Invalid, Key, Kind, Setting};
 pub use function::Function;
 pub use linear::Linear;
@@ -56,6 +60,20 @@ pub enum Model {
 }
 
 impl Model {
+    /// The family that it belongs to.
+    pub fn family(&self) -> &'static Family {
+        match self {
+            Model::Linear(_) => &linear::FAMILY,
+            Model::Regression(_) => &regression::FAMILY,
+            Model::Table(_) => &table::FAMILY,
+            Model::Logistic(_) => &logistic::FAMILY,
+            Model::Network(_) => &network::FAMILY,
+            Model::Mixture(_) => &mixture::FAMILY,
+            Model::Denoising(_) => &denoising::FAMILY,
+            Model::Aliasing(_) => &aliasing::FAMILY,
+        }
+    }
+
     /// How many numbers describe it, beyond a few and the arrays that it shares.
     pub fn entries(&self) -> usize {
         if let Model::Regression(model) = self { size_of_val(&model.design.groups[..]) / size_of::<f64>() } else { 0 }
@@ -71,6 +89,12 @@ impl Model {
             Model::Denoising(model) => model.tail_index(quantity),
             Model::Aliasing(model) => model.tail_index(quantity),
         }
+    }
+
+    /// How the fit diverges on designs that trials would not meet, if those may add more than
+    /// `share` of its typical value to the mean of `quantity`.
+    pub fn rare_divergence(&self, quantity: &str, share: f64) -> Option<Divergence> {
+        if let Model::Regression(model) = self { model.rare_divergence(quantity, share) } else { None }
     }
 }
 

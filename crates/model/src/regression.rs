@@ -1,7 +1,7 @@
 //! Regression composed of an input law, a spectrum, a target, a feature map and an estimator.
 
 use crate::family::Settings;
-use crate::{Fallback, Family, Function, Invalid, Key, Kind, Model, inverse_gram_tail};
+use crate::{Fallback, Family, Function, Invalid, Key, Kind, Model};
 
 /// In fewer dimensions, points come so close that the series for a test error converges slowly.
 const LEAST_NONLINEAR_FEATURES: usize = 5;
@@ -302,26 +302,5 @@ impl Design {
             (FeatureMap::Kernel(_), _) => refuse("kernel", "needs inputs = \"sphere\""),
             _ => refuse("activation", "needs the inputs \"gaussian\" or \"sphere\""),
         }
-    }
-}
-
-impl Regression {
-    pub(crate) fn tail_index(&self, quantity: &str) -> Option<f64> {
-        let (samples, features) = (self.design.samples, self.design.features());
-        let (columns, misses_target) = match self.design.map {
-            _ if self.design.inputs != Inputs::Gaussian => return None,
-            FeatureMap::Identity => (features, false),
-            FeatureMap::Projection(width) => (width.min(features), width < features && self.design.energy() > 0.0),
-            FeatureMap::Activation(..) | FeatureMap::Kernel(_) => return None,
-        };
-        let is_unexplained = misses_target || self.hidden_energy > 0.0;
-        let amplifies = match quantity {
-            "train_error" | "gcv" => false,
-            "bias" => is_unexplained,
-            "variance" => self.noise_variance > 0.0,
-            _ => is_unexplained || self.noise_variance > 0.0,
-        };
-        (amplifies && self.ridge == 0.0 && self.estimator == Estimator::Minimiser)
-            .then(|| inverse_gram_tail(samples, columns))
     }
 }

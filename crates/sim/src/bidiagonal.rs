@@ -16,6 +16,15 @@ pub(crate) fn draw_gaussian(height: usize, width: usize, generator: &mut Generat
     rows.truncate(height.min(width));
 }
 
+/// A wide Gaussian matrix, made bidiagonal by rotations that keep its first axis.
+pub(crate) fn draw_wide(height: usize, width: usize, generator: &mut Generator, rows: &mut Vec<(f64, f64)>) {
+    rows.clear();
+    for row in (0..height).step_by(BATCH) {
+        rows.extend(batch(generator, row + 1).into_iter().zip(batch(generator, width - height + row)));
+    }
+    rows.truncate(height);
+}
+
 /// The pivots of `BBᵀ + shift·I`, with two derivatives by the shift. No step subtracts.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct RowChain {

@@ -7,9 +7,11 @@ use ddcheck_model::Model;
 
 use crate::batch::{Batch, Failure, Scratch};
 use crate::cost::Cost;
+use crate::revision::revision;
 use crate::stored::Archive;
 use crate::{
-    Engine, Request, Rows, Stream, Wanted, aliasing, denoising, linear, logistic, mixture, network, regression, table,
+    Engine, Provenance, Request, Rows, Stream, Wanted, aliasing, denoising, linear, logistic, mixture, network,
+    regression, table,
 };
 
 /// One simulation at several points, each a *cell*. All cells of a trial draw from the same
@@ -19,13 +21,29 @@ pub struct Simulation {
     pub(crate) quantities: usize,
     pub(crate) batches: Vec<Box<dyn Batch>>,
     pub(crate) engines: BTreeSet<Engine>,
+    /// The engine of each cell that has a built-in model.
+    cell_engines: Vec<Option<Engine>>,
+    /// For each cell, how often its trials have changed.
+    pub(crate) revisions: Vec<u64>,
+    /// For each quantity.
+    provenances: Vec<BTreeSet<Provenance>>,
     pub(crate) available: u64,
     pub(crate) archive: Option<Archive>,
 }
 
 impl Simulation {
     pub(crate) fn empty(cells: usize, quantities: usize) -> Self {
-        Self { cells, quantities, batches: Vec::new(), engines: BTreeSet::new(), available: u64::MAX, archive: None }
+        Self {
+            cells,
+            quantities,
+            batches: Vec::new(),
+            engines: BTreeSet::new(),
+            cell_engines: vec![None; cells],
+            revisions: vec![0; cells],
+            provenances: vec![BTreeSet::new(); quantities],
+            available: u64::MAX,
+            archive: None,
+        }
     }
 
     /// Built-in models of one family, which has this many quantities. A `None` is never wanted.
@@ -51,17 +69,36 @@ impl Simulation {
         table::add_batches(&mut simulation, tables, request);
         network::add_batches(&mut simulation, networks);
         aliasing::add_batches(&mut simulation, designs, request);
+        simulation.describe(models, request);
         simulation
+    }
+
+    /// Notes what the engine that each model was given does with it.
+    fn describe(&mut self, models: &[Option<Model>], request: Request) {
+        for (cell, model) in models.iter().enumerate() {
+            let (Some(model), Some(engine)) = (model, self.cell_engines[cell]) else { continue };
+            self.revisions[cell] = revision(model, engine, request);
+            for (provenances, (quantity, _)) in self.provenances.iter_mut().zip(model.family().quantities) {
+                provenances.insert(Provenance::of(model, engine, request.fidelity, quantity));
+            }
+        }
     }
 
     pub(crate) fn add(&mut self, (engine, batch): (Engine, Box<dyn Batch>)) {
         self.engines.insert(engine);
+        batch.cells().into_iter().for_each(|cell| self.cell_engines[cell] = Some(engine));
         self.batches.push(batch);
     }
 
     /// The engines that built-in models run on.
     pub fn engines(&self) -> &BTreeSet<Engine> {
         &self.engines
+    }
+
+    /// What a trial draws for a quantity, and what it averages exactly: one entry for each way in
+    /// which its cells are simulated. It is empty for a program or a function, whose own text says that.
+    pub fn provenance(&self, quantity: usize) -> Vec<Provenance> {
+        self.provenances[quantity].iter().copied().collect()
     }
 
     /// The quantities that every cell can give: at least those of the request.

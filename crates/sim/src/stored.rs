@@ -10,7 +10,8 @@ use crate::batch::{Batch, Scratch};
 use crate::simulation::run_trial;
 use crate::{Rows, Simulation, Stream, Wanted};
 
-/// Raise this whenever a change gives any trial other values, so that stored ones are not reused.
+/// Raise this when a change gives all trials other values, as a new generator would. A change to one
+/// engine raises its [`revision`](crate::revision::revision) instead, so that other trials stay in use.
 const SAMPLER_VERSION: u64 = 2;
 
 /// A store, and what a simulation's cells are called in it.
@@ -40,7 +41,10 @@ impl Simulation {
             let (own, company) = (batch.cells(), if batch.cells_interact() { batch.cells() } else { Vec::new() });
             let sampler = Key::default().with_words(&[SAMPLER_VERSION, u64::from(batch.cells_interact())]);
             let company = company.into_iter().fold(sampler, |key, cell| key.with_key(identities[cell]));
-            own.into_iter().for_each(|cell| cells[cell] = company.with_key(identities[cell]));
+            for cell in own {
+                let key = company.with_key(identities[cell]);
+                cells[cell] = if self.revisions[cell] == 0 { key } else { key.with_words(&[self.revisions[cell]]) };
+            }
         }
         self.archive = Some(Archive { store, cells, keeps_conditions });
     }

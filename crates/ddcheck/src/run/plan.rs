@@ -141,6 +141,8 @@ impl Planner<'_> {
         let tail_index = self.sizer.tail_index(&sites, &self.tailed(statement))?;
         if tail_index <= 2.0 {
             check.obstacle = Some(Reason::NoVariance(tail_index));
+        } else if let Some(divergence) = self.sizer.rare_divergence(&sites, &self.tailed(statement))? {
+            check.obstacle = Some(Reason::Other(divergence.to_string()));
         }
         if let Some(site) = sites.iter().find(|site| claim.limit.is_some() && (1..3).contains(&site.ladder.len())) {
             let sizes = site.ladder.len();

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use ddcheck_lang::{Context, ErrorKind, MAX_WORK, Use, is_whole};
+use ddcheck_model::Divergence;
 use ddcheck_sim::{Fidelity, Request, Wanted};
 use ddcheck_verdict::Stage;
 
@@ -15,6 +16,9 @@ use crate::language::is_draw;
 /// A ladder starts where a mean has this many moments, which is |n − d| ≥ 15 for least squares.
 const SAFE_TAIL_INDEX: f64 = 8.0;
 const USUAL_TOLERANCE: f64 = 0.005;
+/// The share of the tolerance that designs too rare to meet may add to a mean.
+const NEGLIGIBLE: f64 = 0.1;
+const LARGEST_STAGE: Stage = Stage { height: 3, rung: 2 };
 /// Enough work to reach the sizes in a program, and too little to matter when they are wrong.
 const GLIMPSE: f64 = 2e5;
 
@@ -255,6 +259,26 @@ impl<'a> Sizer<'a> {
             least = quantities.iter().filter_map(|quantity| model.as_ref()?.tail_index(quantity)).fold(least, f64::min);
         }
         Ok(least)
+    }
+
+    /// How a built-in model diverges on designs that are too rare to meet, if that may move these means.
+    ///
+    /// Such designs grow rarer with the size, so a limit is spoilt only if they still count at its largest.
+    pub fn rare_divergence(&self, sites: &[Site], quantities: &[&str]) -> Result<Option<Divergence>, Fault> {
+        let claim = self.space.claim;
+        let at = |site: &Site, stage| {
+            let model = self.simulator.model(&self.space.point(site, Some(stage))?, &mut Context::default())?;
+            let share = NEGLIGIBLE * claim.tolerance;
+            Ok::<_, Fault>(quantities.iter().find_map(|quantity| model.as_ref()?.rare_divergence(quantity, share)))
+        };
+        for site in sites.iter().filter(|_| matches!(self.simulator, Simulator::Model { .. })) {
+            if let Some(divergence) = at(site, Stage::default())?
+                && !(claim.limit.is_some() && matches!(at(site, LARGEST_STAGE), Ok(None)))
+            {
+                return Ok(Some(divergence));
+            }
+        }
+        Ok(None)
     }
 
     /// Whether a trial of a built-in model costs no more than in proportion to its size.

@@ -28,7 +28,7 @@ impl Design {
     }
 
     pub fn is_random(&self) -> bool {
-        matches!(self.basis, Basis::Gaussian | Basis::Chebyshev(Nodes::Uniform) | Basis::Legendre(Nodes::Uniform))
+        self.basis.is_random()
     }
 
     pub fn draw(&self, stream: Stream) -> Cow<'_, Matrix> {

@@ -5,18 +5,15 @@
 
 use ddcheck_model::Aliasing;
 
-use super::{
-    ALIASING_FROBENIUS, ALIASING_NORM, ALIASING_TERM, Norms, PSEUDOINVERSE_FROBENIUS, PSEUDOINVERSE_NORM, RISK,
-    UNMODELED_NORM,
-};
+use super::{ALIASING_FROBENIUS, ALIASING_NORM, Norms, PSEUDOINVERSE_FROBENIUS, PSEUDOINVERSE_NORM, UNMODELED_NORM};
 use crate::batch::{Failure, Scratch};
 use crate::bidiagonal::{RowChain, draw_gaussian, largest_eigenvalue, smallest_eigenvalue};
 use crate::chi_squared::{BATCH, batch};
 use crate::cost::{Cost, chain_cost};
 use crate::{Generator, Stream};
 
-const NEED_ALIASING: u64 = ALIASING_NORM | ALIASING_FROBENIUS | RISK | ALIASING_TERM;
-const NEED_PSEUDOINVERSE: u64 = PSEUDOINVERSE_NORM | PSEUDOINVERSE_FROBENIUS | RISK;
+const NEED_ALIASING: u64 = ALIASING_NORM | ALIASING_FROBENIUS;
+const NEED_PSEUDOINVERSE: u64 = PSEUDOINVERSE_NORM | PSEUDOINVERSE_FROBENIUS;
 
 pub(super) fn cost(model: &Aliasing, wanted: u64) -> Cost {
     let parts = [
@@ -66,7 +63,7 @@ pub(super) fn trial(
         draw_gaussian(samples, unmodeled, &mut stream.child(2).generator(), rows);
         norms.unmodeled = largest_eigenvalue(rows).sqrt();
     }
-    Ok((norms.averaged(model), (samples + model.columns()) as f64))
+    Ok((norms.without_risk(), (samples + model.columns()) as f64))
 }
 
 fn draw_jacobi(model: &Aliasing, generator: &mut Generator, rows: &mut Vec<(f64, f64)>) {

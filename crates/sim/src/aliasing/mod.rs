@@ -1,6 +1,7 @@
 //! The generalized aliasing decomposition.
 
 mod cluster;
+mod coefficients;
 mod design;
 mod jacobi;
 mod literal;
@@ -26,7 +27,6 @@ const PSEUDOINVERSE_FROBENIUS: u64 = 1 << 3;
 const UNMODELED_NORM: u64 = 1 << 4;
 const RANK: u64 = 1 << 5;
 const RISK: u64 = 1 << 6;
-const ALIASING_TERM: u64 = 1 << 8;
 /// The quantities that depend on the design alone.
 const OF_DESIGN: u64 = RISK - 1;
 
@@ -56,11 +56,9 @@ impl Norms {
         ]
     }
 
-    /// Averages θ and the noise out, for a fit without ridge.
-    fn averaged(&self, model: &Aliasing) -> [f64; 10] {
-        let terms = [(model.modeled - self.rank) as f64, self.aliasing_frobenius, model.unmodeled as f64];
-        let terms = terms.map(|energy| energy / model.columns() as f64);
-        self.with_risk(terms.iter().sum::<f64>() + model.noise_variance * self.pseudoinverse_frobenius, terms)
+    /// For a trial that fits no coefficients.
+    fn without_risk(&self) -> [f64; 10] {
+        self.with_risk(f64::NAN, [f64::NAN; 3])
     }
 }
 
@@ -69,20 +67,29 @@ fn if_wanted<E>(wanted: u64, quantities: u64, value: impl FnOnce() -> Result<f64
     if wanted & quantities == 0 { Ok(f64::NAN) } else { value() }
 }
 
+/// Whether the bidiagonal form of A has one entry. To draw that would be to assume the law of its norm.
+pub(crate) fn is_one_ratio(model: &Aliasing) -> bool {
+    model.samples.min(model.modeled).min(model.unmodeled) == 1
+}
+
+/// Whether any of these quantities needs a fit to coefficients.
+pub(crate) fn needs_fit(quantities: u64) -> bool {
+    quantities & !OF_DESIGN != 0
+}
+
 pub(crate) fn add_batches(simulation: &mut Simulation, cells: Vec<(usize, Aliasing)>, request: Request) {
-    let serving = |groups: &[u64]| match request.fidelity {
-        Fidelity::Mean => Some(u64::MAX),
-        Fidelity::Law => groups.iter().copied().find(|group| request.quantities & !group == 0),
-    };
+    let serving = |groups: &[u64]| groups.iter().copied().find(|group| request.quantities & !group == 0);
     // The structured engine draws each operator apart, so it has no joint law of two.
     let operators = [ALIASING_NORM | ALIASING_FROBENIUS, PSEUDOINVERSE_NORM | PSEUDOINVERSE_FROBENIUS, UNMODELED_NORM];
-    let (structured, dense) = (serving(&operators.map(|operator| operator | RANK)), serving(&[OF_DESIGN]));
+    let (structured, dense) = match request.fidelity {
+        Fidelity::Mean => (serving(&[OF_DESIGN]), Some(u64::MAX)),
+        Fidelity::Law => (serving(&operators.map(|operator| operator | RANK)), serving(&[OF_DESIGN])),
+    };
     let mut sweeps = BTreeMap::<_, Vec<_>>::new();
     for (cell, model) in cells {
         let ridgeless = model.ridge == 0.0;
-        match request
-            .choose(ridgeless && model.basis == Basis::Gaussian && structured.is_some(), ridgeless && dense.is_some())
-        {
+        let is_bidiagonal = ridgeless && model.basis == Basis::Gaussian && !is_one_ratio(&model);
+        match request.choose(is_bidiagonal && structured.is_some(), ridgeless && dense.is_some()) {
             Engine::Structured => {
                 simulation.available &= structured.unwrap_or_default();
                 let run = move |stream, wanted, scratch: &mut _| jacobi::trial(&model, stream, wanted, scratch);

@@ -4,40 +4,47 @@
 //! columns. A triangular L with LLᵀ equal to the Gram matrix of the modeled part of Z then grows
 //! by Givens rotations, so nothing is squared and nothing is downdated.
 
+use std::cell::LazyCell;
 use std::sync::OnceLock;
 
 use ddcheck_linalg::{Error, Matrix, View, apply, dot, product, solve_lower, sum_of_squares, top_eigenvalue};
 use ddcheck_model::Aliasing;
 
+use super::coefficients::{Coefficients, DRAWN};
 use super::{
-    ALIASING_FROBENIUS, ALIASING_NORM, ALIASING_TERM, CUTOFF, Design, Norms, PSEUDOINVERSE_NORM, RISK, UNMODELED_NORM,
-    if_wanted,
+    ALIASING_FROBENIUS, ALIASING_NORM, CUTOFF, Design, Norms, OF_DESIGN, PSEUDOINVERSE_NORM, UNMODELED_NORM, if_wanted,
+    needs_fit,
 };
 use crate::batch::{Batch, Failure, Scratch};
 use crate::cost::{Cost, dense_cost};
 use crate::{Rows, Stream, Wanted};
 
-type Measured = ([f64; 10], f64);
+/// Each cell with its values and its condition number.
+type Measured = Vec<(usize, ([f64; 10], f64))>;
 
 /// Cells on the same design, sorted by their modeled columns.
 pub(super) struct Sweep {
     cells: Vec<(usize, Aliasing)>,
     design: Design,
-    /// A design without randomness gives the same values in every trial.
-    fixed: OnceLock<Result<Vec<(usize, Measured)>, Error>>,
+    /// A design without randomness gives the same values in every trial: the norms alone, and all.
+    fixed: [OnceLock<Result<Measured, Error>>; 2],
 }
 
 impl Sweep {
     pub fn new(mut cells: Vec<(usize, Aliasing)>) -> Self {
         cells.sort_by_key(|(_, model)| model.modeled);
-        Self { design: Design::new(&cells[0].1), cells, fixed: OnceLock::new() }
+        Self { design: Design::new(&cells[0].1), cells, fixed: Default::default() }
     }
 
-    fn measure(&self, stream: Stream, wanted: impl Fn(usize) -> u64) -> Result<Vec<(usize, Measured)>, Error> {
+    fn measure(&self, stream: Stream, wanted: impl Fn(usize) -> u64) -> Result<Measured, Error> {
         let design = self.design.draw(stream);
         let (basis, ranks) = orthonormalise(&design, self.cells[self.cells.len() - 1].1.modeled);
         let coordinates = product(basis.view().transpose(), design.view());
         let (mut factor, mut absorbed) = (Matrix::zeros(basis.columns(), basis.columns()), 0);
+        let coefficients = LazyCell::new(|| match self.design.is_random() {
+            true => Coefficients::draw(design.columns(), stream.child(1)),
+            false => Coefficients::Axes,
+        });
         let mut measured = Vec::new();
         for (cell, model) in self.cells.iter().filter(|(cell, _)| wanted(*cell) != 0) {
             for (column, &rank) in
@@ -52,7 +59,7 @@ impl Sweep {
             let frobenius = || Ok(sum_of_squares(product(inverse.view(), left_out).entries()));
             let norms = Norms {
                 aliasing: if_wanted(wanted, ALIASING_NORM, || norm_of_product(&[inverse.view(), left_out]))?,
-                aliasing_frobenius: if_wanted::<Error>(wanted, ALIASING_FROBENIUS | RISK | ALIASING_TERM, frobenius)?,
+                aliasing_frobenius: if_wanted::<Error>(wanted, ALIASING_FROBENIUS, frobenius)?,
                 pseudoinverse: if_wanted(wanted, PSEUDOINVERSE_NORM, || norm_of_product(&[inverse.view()]))?,
                 pseudoinverse_frobenius: sum_of_squares(inverse.entries()),
                 unmodeled: if_wanted(wanted, UNMODELED_NORM, || {
@@ -61,7 +68,13 @@ impl Sweep {
                 rank,
             };
             let condition = (norms.pseudoinverse_frobenius * sum_of_squares(factor.entries())).sqrt();
-            measured.push((*cell, (norms.averaged(model), condition)));
+            let values = if needs_fit(wanted) {
+                let errors = coefficients.fit(coordinates.view().subrows(0, rank), model.modeled, inverse.view());
+                norms.with_risk(errors.total + model.noise_variance * norms.pseudoinverse_frobenius, errors.terms)
+            } else {
+                norms.without_risk()
+            };
+            measured.push((*cell, (values, condition)));
         }
         Ok(measured)
     }
@@ -73,8 +86,12 @@ impl Batch for Sweep {
     }
 
     fn cost(&self, wanted: &Wanted) -> Cost {
-        let each =
-            |(_, model): &(usize, Aliasing)| dense_cost(model.samples.min(model.modeled), model.columns(), 4.0) + 2e4;
+        let each = |(cell, model): &(usize, Aliasing)| {
+            let rank = model.samples.min(model.modeled);
+            let vectors = if self.design.is_random() { DRAWN } else { model.columns() };
+            let fits = if needs_fit(wanted.of(*cell)) { vectors } else { 0 };
+            dense_cost(rank, model.columns(), 4.0) + 2e4 + fits as f64 * (rank * model.columns()) as f64 / 10.0
+        };
         let first = &self.cells[0].1;
         let cost = dense_cost(first.samples, first.columns(), 20.0)
             + self.cells.iter().filter(|(cell, _)| wanted.includes(*cell)).map(each).sum::<Cost>();
@@ -83,7 +100,11 @@ impl Batch for Sweep {
 
     fn trial(&self, stream: Stream, wanted: &Wanted, _: &mut Scratch, rows: &mut Rows) -> Result<(), Failure> {
         let fresh = self.design.is_random().then(|| self.measure(stream, |cell| wanted.of(cell)));
-        let measured = fresh.as_ref().unwrap_or_else(|| self.fixed.get_or_init(|| self.measure(stream, |_| u64::MAX)));
+        let measured = fresh.as_ref().unwrap_or_else(|| {
+            let fits = self.cells.iter().any(|(cell, _)| needs_fit(wanted.of(*cell)));
+            let quantities = if fits { u64::MAX } else { OF_DESIGN };
+            self.fixed[usize::from(fits)].get_or_init(|| self.measure(stream, |_| quantities))
+        });
         measured.as_ref().map_err(|error| *error)?.iter().for_each(|&(cell, values)| rows.set(cell, values));
         Ok(())
     }

@@ -5,6 +5,8 @@
 //! diagonal and d − 1, d − 2, … beside it. Noise stays standard normal. The fit is then solved in
 //! O(min(n, d)).
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use ddcheck_model::Linear;
 
 use super::{Cells, Fit, FittedNoise, Ridgeless};
@@ -13,6 +15,7 @@ use crate::bidiagonal::{ColumnChain, RowChain};
 use crate::chi_squared::chi_squared;
 use crate::chi_table::{Chi, ChiTable, Window, lay_out};
 use crate::cost::{Cost, chain_cost};
+use crate::null_space::ExtraDesigns;
 use crate::stream::fill_normal;
 use crate::{Fidelity, Rows, Stream, Wanted};
 
@@ -100,39 +103,47 @@ impl Design<'_> {
         FittedNoise { energy: energy + along_signal * overlap, along_signal, squared_residual: 0.0 }
     }
 
-    /// Ridge. With `noise`, solves `(BBᵀ + penalty·I)x = y` and takes `w = Bᵀx`.
-    fn ridge(&self, model: &Linear, noise: Option<(&[f64], f64)>) -> Fit {
+    /// The means of a ridge fit, given the signal's share in the null space. The rest of the signal
+    /// is as likely to lie along any singular vector, and is averaged over those.
+    fn averaged_ridge(&self, model: &Linear, lost: f64) -> Fit {
+        let Linear { signal_energy, noise_variance, .. } = *model;
+        let penalty = model.penalty();
+        let mut rows = RowChain::new(penalty);
+        self.rows().for_each(|(a, b)| rows.step((a.value.powi(2), b.value.powi(2))));
+        let rank = self.diagonal.len();
+        let shrunk = penalty * penalty * rows.trace_of_square;
+        let damped = rows.trace - penalty * rows.trace_of_square;
+        let per_mode = signal_energy * (1.0 - lost) / rank as f64;
+        let bias = signal_energy * lost + per_mode * shrunk;
+        let variance = noise_variance * damped;
+        // The null space adds nothing to the residual, so that may be averaged over all directions.
+        let per_direction = signal_energy / model.features as f64;
+        Fit {
+            risk: bias + variance,
+            bias,
+            variance,
+            squared_residual: per_direction * penalty * penalty * damped
+                + noise_variance * (shrunk + (model.samples - rank) as f64),
+            squared_norm: per_mode * (rank as f64 - penalty * (rows.trace + damped)) + variance,
+        }
+    }
+
+    /// Solves `(BBᵀ + penalty·I)x = y` and takes `w = Bᵀx`. `squared_residual` is that of the noise in the spare rows.
+    fn ridge(&self, model: &Linear, noise: &[f64], squared_residual: f64) -> Fit {
         let Linear { signal_energy, noise_variance, .. } = *model;
         let (penalty, amplitude, deviation) = (model.penalty(), signal_energy.sqrt(), noise_variance.sqrt());
         let (mut rows, mut columns) = (RowChain::new(penalty), ColumnChain::new(penalty));
-        let mut eliminated = Vec::with_capacity(noise.map_or(0, |_| self.diagonal.len()));
+        let mut eliminated = Vec::with_capacity(self.diagonal.len());
         let mut carried = 0.0;
         for (index, (a, b)) in self.rows().enumerate() {
             let squares = (a.value.powi(2), b.value.powi(2));
             rows.step(squares);
-            if let Some((noise, _)) = noise {
-                columns.step(squares);
-                let dual = (deviation * noise[index] - b.value * carried) * rows.inverse_pivot;
-                carried = a.value * dual;
-                eliminated.push((dual, rows.inverse_pivot, rows.remainder[0]));
-            }
+            columns.step(squares);
+            let dual = (deviation * noise[index] - b.value * carried) * rows.inverse_pivot;
+            carried = a.value * dual;
+            eliminated.push((dual, rows.inverse_pivot, rows.remainder[0]));
         }
         let variance = noise_variance * (rows.trace - penalty * rows.trace_of_square);
-        let Some((_, squared_residual)) = noise else {
-            // Every direction of the signal gives the same means, so average over them too.
-            let (rank, per_direction) = (self.diagonal.len(), signal_energy / model.features as f64);
-            let (shrunk, damped) =
-                (penalty * penalty * rows.trace_of_square, rows.trace - penalty * rows.trace_of_square);
-            let bias = per_direction * (shrunk + (model.features - rank) as f64);
-            return Fit {
-                risk: bias + variance,
-                bias,
-                variance,
-                squared_residual: per_direction * penalty * penalty * damped
-                    + noise_variance * (shrunk + (model.samples - rank) as f64),
-                squared_norm: per_direction * (rank as f64 - penalty * (rows.trace + damped)) + variance,
-            };
-        };
         let bias = signal_energy * (penalty / columns.value).powi(2) * columns.slope;
         let (first, unfitted) = (self.diagonal[self.diagonal.len() - 1].value, rows.remainder[0]);
         let fitted = first * first * rows.inverse_pivot;
@@ -158,19 +169,30 @@ impl Design<'_> {
 
 /// Any cells; those with degrees of freedom in common share their draws.
 pub(super) struct Sweep {
-    cells: Vec<(usize, Linear, Placement)>,
+    cells: Vec<Cell>,
     fidelity: Fidelity,
+}
+
+struct Cell {
+    index: usize,
+    model: Linear,
+    placement: Placement,
+    extra: Option<ExtraDesigns>,
 }
 
 impl Sweep {
     pub fn new(cells: Cells, fidelity: Fidelity) -> Self {
         let shapes: Vec<_> = cells.iter().map(|(_, model)| (model.samples, model.features)).collect();
         let placed = cells.into_iter().zip(Placement::of(&shapes));
-        Self { cells: placed.map(|((cell, model), placement)| (cell, model, placement)).collect(), fidelity }
+        let cell = |((index, model), placement): ((usize, Linear), Placement)| {
+            let extra = ExtraDesigns::of(model.samples, model.features).filter(|_| fidelity == Fidelity::Mean);
+            Cell { index, model, placement, extra }
+        };
+        Self { cells: placed.map(cell).collect(), fidelity }
     }
 
-    fn wanted<'a>(&'a self, wanted: &'a Wanted) -> impl Iterator<Item = &'a (usize, Linear, Placement)> {
-        self.cells.iter().filter(|(cell, ..)| wanted.includes(*cell))
+    fn wanted<'a>(&'a self, wanted: &'a Wanted) -> impl Iterator<Item = &'a Cell> {
+        self.cells.iter().filter(|cell| wanted.includes(cell.index))
     }
 }
 
@@ -180,7 +202,7 @@ fn rank(model: &Linear) -> usize {
 
 impl Batch for Sweep {
     fn cells(&self) -> Vec<usize> {
-        self.cells.iter().map(|(cell, ..)| *cell).collect()
+        self.cells.iter().map(|cell| cell.index).collect()
     }
 
     fn cells_interact(&self) -> bool {
@@ -188,7 +210,7 @@ impl Batch for Sweep {
     }
 
     fn cost(&self, wanted: &Wanted) -> Cost {
-        let mut ends: Vec<_> = self.wanted(wanted).map(|(_, model, _)| (model.features, rank(model))).collect();
+        let mut ends: Vec<_> = self.wanted(wanted).map(|cell| (cell.model.features, rank(&cell.model))).collect();
         ends.sort_unstable();
         let fresh = |pair: &[(usize, usize)]| (pair[1].0 - pair[0].0).min(pair[1].1);
         let draws = 32
@@ -198,31 +220,40 @@ impl Batch for Sweep {
         let passes = if self.fidelity == Fidelity::Law { 2.0 } else { 1.0 };
         let solve = |model: &Linear| chain_cost(rank(model), passes * if model.ridge == 0.0 { 1.5 } else { 7.0 });
         let tables = Cost { work: 7.0 * draws as f64, bytes: 16.0 * draws as f64 };
-        tables + self.wanted(wanted).map(|(_, model, _)| solve(model)).sum::<Cost>()
+        let extras: BTreeSet<_> = self.wanted(wanted).filter_map(|cell| cell.extra).collect();
+        let extra_rows: usize = extras.iter().map(ExtraDesigns::rows).sum();
+        tables + 14.0 * extra_rows as f64 + self.wanted(wanted).map(|cell| solve(&cell.model)).sum::<Cost>()
     }
 
     fn trial(&self, stream: Stream, wanted: &Wanted, scratch: &mut Scratch, rows: &mut Rows) -> Result<(), Failure> {
         let law = self.fidelity == Fidelity::Law;
         if law {
-            scratch.noise.resize(self.wanted(wanted).map(|(_, model, _)| rank(model)).max().unwrap_or(0), 0.0);
+            scratch.noise.resize(self.wanted(wanted).map(|cell| rank(&cell.model)).max().unwrap_or(0), 0.0);
             fill_normal(&mut stream.child(2).generator(), &mut scratch.noise);
         }
-        for (cell, model, placement) in self.wanted(wanted) {
+        // Cells that differ only in their ridge or noise share these.
+        let mut shares = BTreeMap::new();
+        for Cell { index, model, placement, extra } in self.wanted(wanted) {
             let design = placement.draw(stream, &mut scratch.tables);
             let unfitted = || chi_squared(&mut stream.child(3).generator(), model.samples - rank(model));
-            let noise = law.then(|| (&scratch.noise[..], unfitted()));
-            let fit = if model.ridge == 0.0 {
-                let noise =
-                    noise.map(|(noise, squared_residual)| FittedNoise { squared_residual, ..design.fit_noise(noise) });
-                let fit = design.ridgeless();
-                // Every direction of the signal gives the same means, so average over them too.
-                let lost = if law { fit.lost } else { 1.0 - rank(model) as f64 / model.features as f64 };
-                Ridgeless { noise, lost, ..fit }.fit(model)
-            } else {
-                design.ridge(model, noise)
+            let mut with_extras = |own: f64| {
+                extra
+                    .map_or(own, |extra| *shares.entry(extra).or_insert_with(|| extra.mean_share(own, stream.child(4))))
+            };
+            let fit = match (model.ridge == 0.0, law) {
+                (true, true) => {
+                    let noise = FittedNoise { squared_residual: unfitted(), ..design.fit_noise(&scratch.noise) };
+                    Ridgeless { noise: Some(noise), ..design.ridgeless() }.fit(model)
+                }
+                (true, false) => {
+                    let fit = design.ridgeless();
+                    Ridgeless { lost: with_extras(fit.lost), ..fit }.fit(model)
+                }
+                (false, true) => design.ridge(model, &scratch.noise, unfitted()),
+                (false, false) => design.averaged_ridge(model, with_extras(design.ridgeless().lost)),
             };
             // The size stands in for the condition number, which a recurrence does not reveal.
-            rows.set(*cell, (fit.quantities(model), (model.samples + model.features) as f64));
+            rows.set(*index, (fit.quantities(model), (model.samples + model.features) as f64));
         }
         Ok(())
     }

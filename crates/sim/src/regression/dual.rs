@@ -128,8 +128,9 @@ impl Dual {
         }
     }
 
-    pub fn modes(&self) -> Result<Modes, Error> {
-        let (mut values, mut vectors) = symmetric_eigen(self.kernel.view())?;
+    /// In the eigenvectors of `kernel`, which is its own or a more exact copy.
+    pub fn modes(&self, kernel: &Matrix) -> Result<Modes, Error> {
+        let (mut values, mut vectors) = symmetric_eigen(kernel.view())?;
         let samples = values.len();
         let cutoff = samples as f64 * f64::EPSILON * values[samples - 1].max(-values[0]);
         let kept: Vec<usize> = (0..samples).filter(|&mode| values[mode].abs() > cutoff).collect();

@@ -1,7 +1,7 @@
 //! The features and clean labels of one trial, with all that a test point can show of a fit.
 
 use ddcheck_linalg::{Error, Matrix, Svd, View, dot, gram, product, ridge_operator, symmetric_product};
-use ddcheck_model::{Design, FeatureMap, Group};
+use ddcheck_model::{Design, FeatureMap, Function, Group};
 use rand::RngExt;
 
 use super::dual::{Dual, Labels};
@@ -70,16 +70,14 @@ impl Examples {
                     Matrix::new(design.samples, *width, activation.apply(arguments)).map(|entry| scale * entry);
                 Self::zonal(sample, expansion(), (features, scale), (&directions, cosines(&directions)), target)
             }
-            FeatureMap::Kernel(_) => {
-                let directions = sample.scaled(|_| (columns as f64).recip());
+            FeatureMap::Kernel(function) => {
+                let directions = unit_rows(sample);
                 let cosines = cosines(&directions);
-                Self::zonal(
-                    sample,
-                    expansion(),
-                    (expansion().kernel(cosines.clone()), 1.0),
-                    (&directions, cosines),
-                    target,
-                )
+                let kernel = match target {
+                    Target::Drawn => exact_kernel(sample, function),
+                    Target::Averaged => expansion().kernel(cosines.clone()),
+                };
+                Self::zonal(sample, expansion(), (kernel, 1.0), (&directions, cosines), target)
             }
         }
     }
@@ -186,6 +184,18 @@ impl Examples {
             modes.of_linear_target(design.features())
         })
     }
+}
+
+/// The kernel matrix from the kernel itself. A table of it is faster, but its error would pass for
+/// eigenvalues where a kernel of low rank has none.
+pub(super) fn exact_kernel(sample: &Sample, kernel: &Function) -> Matrix {
+    let cosines = cosines(&unit_rows(sample));
+    Matrix::new(cosines.rows(), cosines.columns(), kernel.apply(cosines.into_entries()))
+}
+
+/// For inputs on the sphere.
+fn unit_rows(sample: &Sample) -> Matrix {
+    sample.scaled(|_| (sample.standard.columns() as f64).recip())
 }
 
 /// Of unit rows. The diagonal is exact, since a kink at 1 would turn round-off into its root.

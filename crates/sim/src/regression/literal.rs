@@ -5,7 +5,7 @@ use ddcheck_model::{Estimator, FeatureMap, Regression};
 
 use super::examples::{Examples, Target};
 use super::inputs::Sample;
-use super::modes::{filter, require_sharp};
+use super::modes::require_sharp;
 use super::zonal::TABLE_ERROR;
 use super::{Series, design_cost};
 use crate::Stream;
@@ -22,6 +22,18 @@ pub(super) fn cost(model: &Regression) -> Cost {
         _ => 30.0,
     };
     drawing + dense_cost(rows, columns, passes) + dense_cost(columns, columns, 0.0) + dense_cost(rows, rows, 0.0)
+}
+
+/// The dual coefficient that the minimiser, or gradient flow, gives a unit label along an
+/// eigenvector of the kernel matrix.
+fn gain(model: &Regression, eigenvalue: f64) -> f64 {
+    let samples = model.design.samples as f64;
+    let curvature = eigenvalue / samples + model.ridge;
+    let progress = match model.estimator {
+        Estimator::Flow(time) => -(-time * curvature).exp_m1(),
+        _ => 1.0,
+    };
+    progress / (samples * curvature)
 }
 
 /// The map from labels to weights. For a kernel those are dual, and the gradient is taken in its own space.
@@ -42,8 +54,8 @@ fn operator(model: &Regression, features: &Matrix, is_kernel: bool) -> Result<So
         let (values, vectors) = symmetric_eigen(features.view())?;
         let (mut scaled, cutoff) =
             (vectors.clone(), samples as f64 * f64::EPSILON * values[samples - 1].max(-values[0]));
-        let mut gains = filter(model, &values).1;
-        gains.iter_mut().zip(&values).filter(|(_, value)| value.abs() <= cutoff).for_each(|(gain, _)| *gain = 0.0);
+        let gains: Vec<f64> =
+            values.iter().map(|&value| if value.abs() > cutoff { gain(model, value) } else { 0.0 }).collect();
         scaled.scale_columns(&gains);
         let condition = values[samples - 1] * gains.iter().fold(0.0, |most, gain| gain.abs().max(most));
         return Ok(Solution { matrix: product(scaled.view(), vectors.view().transpose()), condition });
@@ -53,7 +65,7 @@ fn operator(model: &Regression, features: &Matrix, is_kernel: bool) -> Result<So
     }
     let svd = Svd::new(features.view())?;
     Ok(Solution {
-        matrix: svd.filtered_inverse(|value| value * filter(model, &[value * value]).1[0]),
+        matrix: svd.filtered_inverse(|value| value * gain(model, value * value)),
         condition: svd.condition(),
     })
 }

@@ -45,8 +45,17 @@ pub(super) struct Modes {
     /// The energy of the clean labels outside the modes.
     unfitted: f64,
     blur: f64,
-    /// Whether the modes span the target.
-    is_complete: bool,
+    /// Known if the modes and the null space together span the target.
+    split: Option<Split>,
+}
+
+/// How a linear target divides between the null space and the modes.
+#[derive(Clone, Copy)]
+struct Split {
+    /// The share of its energy in the null space.
+    lost: f64,
+    /// The energy in the modes, over its mean for a target of any direction.
+    seen: f64,
 }
 
 impl Modes {
@@ -70,7 +79,7 @@ impl Modes {
             energy: totals.0,
             unfitted: unfitted.max(0.0),
             blur,
-            is_complete: false,
+            split: None,
         }
     }
 
@@ -86,14 +95,20 @@ impl Modes {
             energy,
             unfitted: 0.0,
             blur: 0.0,
-            is_complete: false,
+            split: None,
         }
     }
 
     /// Notes that a linear target has this many coordinates. With as many modes, its bias is a sum of
     /// what each leaves unfitted, which keeps its digits however small it is.
     pub fn of_linear_target(self, features: usize) -> Self {
-        if self.eigenvalues.len() == features { Self { is_complete: true, unfitted: 0.0, ..self } } else { self }
+        if self.eigenvalues.len() == features { self.with_null_share(0.0, features) } else { self }
+    }
+
+    /// Notes the share of a linear target that this draw of an isotropic design leaves in its null space.
+    pub fn with_null_share(self, lost: f64, features: usize) -> Self {
+        let seen = (1.0 - lost) * features as f64 / self.eigenvalues.len() as f64;
+        Self { split: Some(Split { lost, seen }), unfitted: 0.0, ..self }
     }
 
     pub fn has_full_rank(&self) -> bool {
@@ -113,8 +128,9 @@ impl Modes {
         let of_labels = |weights: &[f64]| [dot(weights, labels), dot(weights, &ones)];
         let (squares, left) = (times(&gains, &gains), of_labels(&times(&remainders, &remainders)));
         let dual_norm = of_labels(&squares);
-        let (residual, squared_norm) =
-            ([self.unfitted + left[0], spare + left[1]], of_labels(&times(&squares, &self.eigenvalues)));
+        let residual = [self.unfitted + left[0], spare + left[1]];
+        let mut squared_norm = of_labels(&times(&squares, &self.eigenvalues));
+        squared_norm[0] *= self.split.map_or(1.0, |split| split.seen);
         let energy_of = |gains: &[f64]| {
             let coupled = |coupling: &Matrix| {
                 (0..gains.len())
@@ -123,11 +139,13 @@ impl Modes {
             };
             dot(&times(gains, test), &times(gains, labels)) + self.coupling.as_ref().map_or(0.0, coupled)
         };
-        let bias = match self.is_complete {
-            true => energy_of(
-                &remainders.iter().zip(&self.eigenvalues).map(|(left, value)| left / value).collect::<Vec<_>>(),
-            ),
-            false => self.energy - 2.0 * dot(&gains, cross) + energy_of(&gains),
+        let bias = match self.split {
+            Some(Split { lost, seen }) => {
+                let missed: Vec<f64> =
+                    remainders.iter().zip(&self.eigenvalues).map(|(left, value)| left / value).collect();
+                lost * self.energy + seen * energy_of(&missed)
+            }
+            None => self.energy - 2.0 * dot(&gains, cross) + energy_of(&gains),
         };
         let risk = [bias, dot(&squares, test)];
         // Where the fit can interpolate, the ridge cancels from GCV and may be zero.

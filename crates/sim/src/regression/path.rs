@@ -6,7 +6,7 @@ use ddcheck_linalg::{Error, Svd};
 use ddcheck_model::{Design, Estimator, FeatureMap, Regression};
 
 use super::dual::Dual;
-use super::examples::{Examples, Target};
+use super::examples::{Examples, Target, exact_kernel};
 use super::inputs::Sample;
 use super::modes::Modes;
 use super::widening::Widening;
@@ -104,7 +104,7 @@ impl Stop {
         dual: Dual,
         examples: impl FnOnce() -> Examples,
     ) -> Result<(), Failure> {
-        let modes = || match dual.modes()? {
+        let modes = || match dual.modes(&dual.kernel)? {
             modes if modes.has_full_rank() && modes.condition() < GRAM_LIMIT => Ok(modes),
             _ => examples().modes(self.design()),
         };
@@ -177,7 +177,7 @@ impl Batch for Path {
         }
         let sample = Sample::draw(design, stream, self.is_structured);
         let examples = || Examples::new(&sample, &self.series, Target::Averaged);
-        match design.map {
+        match &design.map {
             FeatureMap::Identity if sample.is_wide() => {
                 only.measure_dual((wanted, rows), Dual::of_inputs(&sample), examples)?;
                 only.refine_small_biases((wanted, rows), &sample)
@@ -186,9 +186,10 @@ impl Batch for Path {
                 let respond = |penalties: &[Penalty]| one_by_one(penalties, |penalty| sample.respond_if_tall(penalty));
                 only.measure((wanted, rows), respond, || examples().modes(design))
             }
-            FeatureMap::Kernel(_) => {
+            FeatureMap::Kernel(kernel) => {
                 let dual = examples().into_kernel_dual();
-                only.measure((wanted, rows), |penalties| dual.respond(penalties), || dual.modes())
+                let modes = || dual.modes(&exact_kernel(&sample, kernel));
+                only.measure((wanted, rows), |penalties| dual.respond(penalties), modes)
             }
             FeatureMap::Projection(_) | FeatureMap::Activation(..) => {
                 let widest = examples();

@@ -38,6 +38,8 @@ pub fn model(name: &str, settings: &str) -> Option<Model> {
         Some(match (text, numbers) {
             ("relu", _) => Setting::Function(function(|z| z.max(0.0))),
             ("exp", _) => Setting::Function(function(f64::exp)),
+            ("affine", _) => Setting::Function(function(|z| 1.0 + z)),
+            ("square", _) => Setting::Function(function(|z| (1.0 + z).powi(2))),
             ("table", _) => {
                 Setting::Array(Matrix::from_fn(40, 9, |i, j| ((1 + i * i + 7 * i * j) as f64).sin() + 1.0).into())
             }
