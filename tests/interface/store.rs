@@ -137,16 +137,50 @@ fn a_store_of_format_1_opens_whole() {
     assert_eq!(fs::read(sandbox.path("store/old.trials")).unwrap(), old);
 }
 
-/// After raising `SAMPLER_VERSION`, replace the file with the store of these claims.
+/// A simulation for each engine, and whether its trials have changed since release 0.1.0.
+const SIMULATIONS: [(&str, bool); 12] = [
+    ("simulate.program = 'risk = uniform()'", false),
+    ("simulate.linear = { samples = 20, features = 4, ridge = 0.1 }", false),
+    ("simulate.linear = { samples = 4, features = 20 }", true),
+    ("simulate.linear = { samples = 5, features = 20 }\nengine = 'dense'", false),
+    ("simulate.mixture = { samples = 24, features = 40, isotropic_fraction = 0.5 }", false),
+    ("simulate.denoising = { samples = 8, features = 4, mu = 1 }", false),
+    ("simulate.aliasing = { samples = 20, modeled = 4, unmodeled = 3 }", true),
+    ("simulate.regression = { samples = 20, features = 4, time = 1 }", false),
+    ("simulate.regression = { samples = 4, features = 20, time = 1 }", true),
+    ("simulate.regression = { samples = 4, features = '[2, 20]', spectrum = '[1, 0.1]' }", false),
+    ("simulate.regression = { samples = 4, features = 6, width = 20, activation = 'relu', ridge = 1 }", false),
+    ("simulate.regression = { samples = 4, features = 6, inputs = 'sphere', kernel = 'exp(rho)', ridge = 1 }", true),
+];
+
+/// Runs each simulation on a store of the first trials of all, and tells whether it took any from there.
+fn reuses(store: &[u8]) -> Vec<bool> {
+    let reuses = |(simulation, _): &(&str, bool)| {
+        let sandbox = Sandbox::new();
+        sandbox
+            .write("store/old.trials", store)
+            .write("claim.toml", format!("{simulation}\nfirst_trials = 256\ncheck = [{{ at_most = 99 }}]"));
+        let [reused, _] = usage(&sandbox, "claim.toml");
+        let [plain, stored] =
+            ["", "--store store"].map(|options| sandbox.expect(0, &format!("verify claim.toml --json {options}")));
+        assert_eq!(plain.claim().table(9), stored.claim().table(9), "raise the revision of {simulation}");
+        reused > 0
+    };
+    SIMULATIONS.iter().map(reuses).collect()
+}
+
 #[test]
-fn the_sampler_has_not_changed_under_its_version() {
-    let sandbox = Sandbox::new();
-    sandbox.write("store/old.trials", include_bytes!("../fixtures/current-sampler.trials"));
-    let claims = "isotropic/more-data-hurts covariance/false-best-ridge-is-positive tables/false-peak-with-intercept complexity/false-exact-coverage";
-    assert_eq!(usage(&sandbox, claims)[1], 0);
-    let [plain, stored] =
-        ["", "--store store"].map(|options| sandbox.expect(0, &format!("verify {claims} {options}")).stdout);
-    assert_eq!(plain.rsplit_once("\n\n").unwrap().0, stored.rsplit_once("\n\n").unwrap().0, "raise SAMPLER_VERSION");
+fn a_store_of_the_first_release_serves_the_engines_that_have_not_changed() {
+    assert_eq!(
+        reuses(include_bytes!("../fixtures/release-0.1.0.trials")),
+        SIMULATIONS.map(|(_, has_changed)| !has_changed)
+    );
+}
+
+/// After raising a revision, replace the file with the store of one run of `verify` on these claims.
+#[test]
+fn no_engine_has_changed_under_its_revision() {
+    assert_eq!(reuses(include_bytes!("../fixtures/current-sampler.trials")), [true; SIMULATIONS.len()]);
 }
 
 #[cfg(unix)]

@@ -1,7 +1,8 @@
-//! Images, networks and effective model complexity.
+//! Descent, images, networks and effective model complexity.
 
 use std::io::Write;
 
+use ddcheck::{ClaimRecord, Verdict};
 use serde_json::{Value, json};
 
 use crate::sandbox::{Sandbox, refusal, verify};
@@ -88,6 +89,83 @@ step_size = 100
 fn training_that_diverges_is_a_failed_trial() {
     assert!(verify(DIVERGING).reason.unwrap().contains("failed trials"));
     assert!(refusal(&DIVERGING.replace("samples = 10", "samples = 21")).contains("only 20 rows"));
+}
+
+/// The claim that a quantity of a regression has a mean of at most 100, as the typical trial has.
+fn bounded(settings: &str, quantity: &str) -> ClaimRecord {
+    verify(&format!("simulate.regression = {{ {settings} }}\ncheck = [{{ quantity = '{quantity}', at_most = 100 }}]"))
+}
+
+#[track_caller]
+fn assert_unjudged(record: ClaimRecord, cause: &str) {
+    assert!(record.verdict == Verdict::Inconclusive && record.to_string().contains(cause), "{record}");
+}
+
+#[test]
+fn descent_that_diverges_on_rare_designs_has_no_judged_mean() {
+    // Under the first step size a few designs in a thousand diverge, or fewer; the second is safe.
+    let designs = [
+        ("samples = 30, features = 3", [0.85, 0.03]),
+        ("samples = 30, features = 3, ridge = 8", [0.19, 0.03]),
+        ("samples = 12, features = '[2, 20]', spectrum = '[4, 0.1]'", [0.13, 0.004]),
+        ("samples = 30, features = 6, inputs = 'rademacher'", [0.8, 0.3]),
+        ("samples = 60, features = 8, width = 40", [0.6, 0.005]),
+        ("samples = 20, features = 8, width = 12, activation = 'tanh'", [7.0, 1.5]),
+        ("samples = 16, features = 8, inputs = 'sphere', kernel = 'exp(rho)'", [1.5, 0.7]),
+    ];
+    for (design, [rash, safe]) in designs {
+        let record = |step_size| bounded(&format!("{design}, steps = 300, step_size = {step_size}"), "risk");
+        assert_unjudged(record(rash), "descent diverges");
+        assert_eq!(record(safe).verdict, Verdict::Confirmed, "{design}");
+    }
+}
+
+#[test]
+fn a_median_and_a_limit_ignore_rare_divergence() {
+    let model = "simulate.regression = { samples = 'n', features = 'n/10', steps = 200, step_size = 0.5 }";
+    let claim = |rest: &str| verify(&format!("tolerance = '5%'\nparams.n = 40\n{model}\n{rest}"));
+    assert_unjudged(claim("check = [{ equals = '4/35' }]"), "descent diverges");
+    assert_eq!(claim("check = [{ statistic = 'median', at_most = '4/35' }]").verdict, Verdict::Confirmed);
+    assert_eq!(claim("limit.grow = ['n']\ncheck = [{ equals = '1/9' }]").verdict, Verdict::Confirmed);
+}
+
+#[test]
+fn a_step_that_overshoots_on_most_designs_has_its_mean() {
+    let claim = "
+tolerance = '2%'
+params = { n = 20, d = 30, eta = 1 }
+simulate.regression = { samples = 'n', features = 'd', steps = 1, step_size = 'eta' }
+theory.program = 'risk = (1 - eta)^2 + eta^2 * (2*d + 1)/n'";
+    assert_eq!(verify(claim).verdict, Verdict::Confirmed);
+}
+
+#[test]
+fn a_negative_ridge_has_a_pole_or_grows_with_time() {
+    let design = "samples = 30, features = 3, ridge = -0.2";
+    assert_unjudged(bounded(design, "risk"), "no finite mean");
+    assert_unjudged(bounded(&format!("{design}, inputs = 'rademacher'"), "risk"), "negative ridge");
+    assert_unjudged(bounded(&format!("{design}, time = 500"), "risk"), "negative ridge");
+    assert_eq!(bounded(&format!("{design}, time = 1"), "risk").verdict, Verdict::Confirmed);
+}
+
+#[test]
+fn heavy_tailed_inputs_leave_descent_few_moments() {
+    // After two steps these are polynomials in an input, of degrees 8, 6 and 10.
+    for (quantity, index) in [("risk", "1.5"), ("variance", "2"), ("train_error", "1.2")] {
+        for inputs in ["student", "elliptical"] {
+            let settings = format!("samples = 50, features = 2, inputs = '{inputs}', degrees_of_freedom = 12");
+            let record = bounded(&format!("{settings}, steps = 2, step_size = 0.1"), quantity);
+            assert_unjudged(record, &format!("(tail index {index})"));
+            assert_eq!(bounded(&format!("{settings}, time = 0.2"), quantity).verdict, Verdict::Confirmed);
+        }
+    }
+}
+
+#[test]
+fn the_pole_of_least_squares_is_known_for_any_inputs_with_a_density() {
+    for inputs in ["'sphere'", "'student', degrees_of_freedom = 9"] {
+        assert_unjudged(bounded(&format!("samples = 10, features = 9, inputs = {inputs}"), "risk"), "no finite mean");
+    }
 }
 
 #[test]

@@ -28,13 +28,13 @@ pub enum Divergence {
 impl fmt::Display for Divergence {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let (cause, remedy) = match self {
-            Self::LongStep => ("descent diverges", "lower the `step_size`"),
-            Self::NegativeRidge => ("the negative ridge makes the fit diverge", "raise the `ridge`"),
+            Self::LongStep => ("descent diverges", "take fewer or smaller steps, or use `time` for gradient flow"),
+            Self::NegativeRidge => ("the negative ridge makes the fit diverge", "or raise the `ridge`"),
         };
         write!(
             formatter,
             "heavy tail: {cause} on designs that are too rare for the trials to meet, and those may dominate the \
-             mean; check the median, or {remedy}"
+             mean; check the median, {remedy}"
         )
     }
 }
@@ -71,6 +71,13 @@ impl Regression {
         let centre = covariance.top + covariance.trace / samples;
         let offset = (covariance.top * covariance.trace / samples).sqrt();
         let unfitted = [centre - offset, centre + offset].map(|eigenvalue| mode.ln() + self.log_growth(eigenvalue));
+        // Where the spectrum's edge is known exactly, what diverges there does so in every trial.
+        let design = &self.design;
+        let has_known_edge = design.inputs == Inputs::Gaussian && design.map == FeatureMap::Identity;
+        let at_edge = match has_known_edge && design.groups.len() == 1 {
+            true => mode.ln() + self.log_growth(design.largest_eigenvalue(0.0)),
+            false => f64::NEG_INFINITY,
+        };
         // What no amount of training removes.
         let columns = self.design.map.width().unwrap_or(self.design.features()) as f64;
         let lasting = match self.design.map {
@@ -78,7 +85,7 @@ impl Regression {
             _ if is_residual(quantity) => noise * (1.0 - columns / samples).max(0.0),
             _ => noise / samples + signal * (1.0 - samples / covariance.directions()).max(0.0),
         };
-        mode.ln() - log_sum(&[unfitted[0], unfitted[1], lasting.ln()])
+        mode.ln() - log_sum(&[unfitted[0], unfitted[1], at_edge, lasting.ln()])
     }
 
     pub(crate) fn rare_divergence(&self, quantity: &str, share: f64) -> Option<Divergence> {

@@ -10,7 +10,7 @@ use crate::{Generator, Stream};
 
 /// A squared entry of the null vector below this share of its squared norm ends it.
 const NEGLIGIBLE: f64 = 1e-12;
-const MOST_EXTRA_DESIGNS: usize = 31;
+const MOST_EXTRA_DESIGNS: usize = 255;
 
 /// The share for these rows, listed as in [`bidiagonal`](crate::bidiagonal).
 pub(crate) fn share_of(rows: &[(f64, f64)]) -> f64 {
@@ -47,16 +47,17 @@ pub(crate) struct ExtraDesigns {
 }
 
 impl ExtraDesigns {
-    /// As many as have half the rows of one whole design, if that is any.
-    pub fn of(samples: usize, features: usize) -> Option<Self> {
+    /// As many as take this many rows in all, if that is any.
+    pub fn of(samples: usize, features: usize, rows: usize) -> Option<Self> {
         let decay = (features as f64 / samples as f64).ln();
         let depth = ((-NEGLIGIBLE.ln() / decay).clamp(1.0, samples as f64) as usize).next_multiple_of(BATCH / 2);
-        let count = (samples / (2 * depth)).min(MOST_EXTRA_DESIGNS);
+        let count = (rows / depth).min(MOST_EXTRA_DESIGNS);
         (features > samples && count > 0).then_some(Self { samples, features, count, depth })
     }
 
-    pub fn rows(&self) -> usize {
-        self.count * self.depth
+    /// In nominal nanoseconds.
+    pub fn work(&self) -> f64 {
+        14.0 * (self.count * self.depth) as f64
     }
 
     /// The mean share of these designs and of the trial's own.

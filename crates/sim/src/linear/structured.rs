@@ -185,8 +185,8 @@ impl Sweep {
         let shapes: Vec<_> = cells.iter().map(|(_, model)| (model.samples, model.features)).collect();
         let placed = cells.into_iter().zip(Placement::of(&shapes));
         let cell = |((index, model), placement): ((usize, Linear), Placement)| {
-            let extra = ExtraDesigns::of(model.samples, model.features).filter(|_| fidelity == Fidelity::Mean);
-            Cell { index, model, placement, extra }
+            let extra = ExtraDesigns::of(model.samples, model.features, model.samples / 2);
+            Cell { index, model, placement, extra: extra.filter(|_| fidelity == Fidelity::Mean) }
         };
         Self { cells: placed.map(cell).collect(), fidelity }
     }
@@ -221,8 +221,8 @@ impl Batch for Sweep {
         let solve = |model: &Linear| chain_cost(rank(model), passes * if model.ridge == 0.0 { 1.5 } else { 7.0 });
         let tables = Cost { work: 7.0 * draws as f64, bytes: 16.0 * draws as f64 };
         let extras: BTreeSet<_> = self.wanted(wanted).filter_map(|cell| cell.extra).collect();
-        let extra_rows: usize = extras.iter().map(ExtraDesigns::rows).sum();
-        tables + 14.0 * extra_rows as f64 + self.wanted(wanted).map(|cell| solve(&cell.model)).sum::<Cost>()
+        let extra_work: f64 = extras.iter().map(ExtraDesigns::work).sum();
+        tables + extra_work + self.wanted(wanted).map(|cell| solve(&cell.model)).sum::<Cost>()
     }
 
     fn trial(&self, stream: Stream, wanted: &Wanted, scratch: &mut Scratch, rows: &mut Rows) -> Result<(), Failure> {

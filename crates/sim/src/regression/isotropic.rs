@@ -9,6 +9,11 @@ use crate::Stream;
 use crate::bidiagonal::{draw_gaussian, draw_wide};
 use crate::null_space::{ExtraDesigns, share_of};
 
+/// The eigenvalues take time of order n², so these may too.
+pub(super) fn extra_designs(design: &Design) -> Option<ExtraDesigns> {
+    ExtraDesigns::of(design.samples, design.features(), design.samples.saturating_pow(2) / 4)
+}
+
 pub(super) fn modes(design: &Design, stream: Stream, rows: &mut Vec<(f64, f64)>) -> Result<Modes, Error> {
     let (group, samples) = (design.groups[0], design.samples);
     let is_wide = group.count > samples;
@@ -23,6 +28,6 @@ pub(super) fn modes(design: &Design, stream: Stream, rows: &mut Vec<(f64, f64)>)
         return Ok(modes.of_linear_target(group.count));
     }
     let own = share_of(rows);
-    let lost = ExtraDesigns::of(samples, group.count).map_or(own, |extra| extra.mean_share(own, stream));
+    let lost = extra_designs(design).map_or(own, |extra| extra.mean_share(own, stream));
     Ok(modes.with_null_share(lost, group.count))
 }

@@ -155,7 +155,8 @@ impl Batch for Path {
     fn cost(&self, wanted: &Wanted) -> Cost {
         let (drawing, (rows, columns)) = design_cost(self.widest(), self.is_structured);
         if self.is_isotropic() {
-            return chain_cost(rows, 10.0 * rows as f64 + 25.0 * self.stops[0].cells.len() as f64) + 500.0;
+            let extra = isotropic::extra_designs(self.widest()).map_or(0.0, |extra| extra.work());
+            return chain_cost(rows, 10.0 * rows as f64 + 25.0 * self.stops[0].cells.len() as f64) + 500.0 + extra;
         }
         let fits = |stop: &Stop| match (rows.min(stop.design().map.width().unwrap_or(columns)), stop.penalties.len()) {
             (short, ridges @ 1..=FEW_RIDGES) => dense_cost(short, short, 4.0) * ridges as f64,
