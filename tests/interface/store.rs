@@ -49,7 +49,7 @@ pub fn signal(child: &Child, name: &str) {
 #[test]
 fn every_kind_of_claim_has_the_same_bytes_from_an_empty_and_a_full_store() {
     let claims = "isotropic/ridge-variance-peak isotropic/false-limit-is-exact aliasing/sweep aliasing/terms-add covariance/duplicates \
-                  descent/epoch-wise features/bias-and-variance-drop tables/mtcars logistic/double-descent networks/teacher";
+                  descent/epoch-wise features/bias-and-variance-drop tables/mtcars logistic/false-threshold-is-n networks/teacher";
     let sandbox = Sandbox::new();
     for options in ["--store store --threads 3", "--store store --threads 1"] {
         assert_eq!(assert_plain(&sandbox, claims, options), "");

@@ -1,8 +1,12 @@
-//! The means of each fast engine, held to those of the reference at 0.5%.
+//! The means of each fast engine, held to those of the reference at 0.5%. All comparisons together
+//! raise a false alarm for about one seed in a thousand.
+
+#[allow(dead_code, reason = "the tests of the laws use the rest")]
+#[path = "../../sim/tests/engines/samples.rs"]
+mod samples;
 
 use ddcheck_sim::{Engine, Fidelity, Request, Simulation, Stream, Wanted};
 
-use crate::reference;
 use crate::samples::{family, model, run};
 
 const TOLERANCE: f64 = 0.005;
@@ -40,7 +44,7 @@ fn hold(name: &str, settings: &str, engines: &[(Engine, usize)]) {
     let mut generator = Stream::new(1).generator();
     let most = engines.iter().map(|(_, count)| *count).max().unwrap();
     let expected = precise_means(most, |trials| {
-        trials.map(|_| reference::trial(model.as_ref().unwrap(), &mut generator)).collect()
+        trials.map(|_| ddcheck_reference::trial(model.as_ref().unwrap(), &mut generator)).collect()
     });
     for &(engine, count) in engines {
         let quantities = (1 << count) - 1;

@@ -3,10 +3,10 @@
 //! inputs and test points.
 
 use ddcheck_model::{Aliasing, Denoising, Estimator, FeatureMap, Group, Inputs, Linear, Mixture, Model, Regression};
-use ddcheck_sim::Generator;
 use nalgebra::DMatrix;
 use rand::RngExt;
 use rand_distr::StandardNormal;
+use rand_xoshiro::Xoshiro256PlusPlus as Generator;
 
 type Matrix = DMatrix<f64>;
 
