@@ -3,7 +3,7 @@
 use ddcheck::Verdict::{self, Confirmed, Inconclusive, Refuted};
 use ddcheck::record::Flag;
 
-use crate::sandbox::{assert_verdict, program, verify};
+use crate::sandbox::{EXACT, LINEAR, assert_verdict, program, verify, with_theory};
 
 const DECAY: &str = "sweep.t = [0, 10, 20, 30, 60]\ntolerance = 0.02";
 
@@ -96,4 +96,12 @@ fn a_constant_is_not_presented_as_monte_carlo_evidence() {
     assert!(record.checks[0].is(Flag::Constant) && !record.sentence().contains("confidence"), "{record}");
     let record = assert_verdict(&program("", "0.3 + randn()/1e3", "0.3"), Confirmed);
     assert!(!record.checks[0].is(Flag::Constant) && record.sentence().contains("confidence"), "{record}");
+}
+
+#[test]
+fn the_record_says_what_was_drawn() {
+    let model = verify(&with_theory(LINEAR, EXACT)).model.remarks().concat();
+    assert!(model.contains("draws the design") && model.contains("averages exactly over the noise"), "{model}");
+    let drawn = |risk| verify(&program("", risk, "1")).model.provenance.remove(0).drawn;
+    assert_eq!([drawn("1 + randn()/100"), drawn("1")], ["the values of randn", "nothing"]);
 }

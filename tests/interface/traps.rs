@@ -96,7 +96,7 @@ fn the_atom_of_marchenko_pastur() {
 fn a_parallel_sum_does_not_depend_on_the_threads() {
     let sandbox = Sandbox::new();
     let [one, eight] =
-        [1, 8].map(|threads| sandbox.expect(0, &format!("verify mixture/exact --json --threads {threads}")).stdout);
+        [1, 8].map(|threads| sandbox.expect(0, &format!("verify isotropic/exact --json --threads {threads}")).stdout);
     assert_eq!(one, eight);
 }
 

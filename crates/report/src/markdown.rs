@@ -51,7 +51,7 @@ fn section(claim: &ClaimRecord, stem: &str, has_figure: bool) -> String {
     );
     let parameters = claim.parameters.iter().map(|(name, value)| format!("{name} = {value}\n")).collect::<String>();
     text += &fenced("text", format!("{parameters}\n{}", claim.model.code).trim());
-    text.extend(claim.model.conventions.iter().map(|convention| format!("- {}\n", escape(convention))));
+    text.extend(claim.model.remarks().iter().map(|convention| format!("- {}\n", escape(convention))));
     text.extend(claim.source.as_ref().map(|source| format!("\nSource: {}\n", escape(source))));
     text + "\n" + &fenced("sh", &claim.command)
 }

@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use ddcheck_lang::{Context, ErrorKind};
-use ddcheck_sim::{Collector, Fidelity, Flow, Request, Rows, Simulation, Stream, Wanted};
+use ddcheck_sim::{Collector, Fidelity, Flow, Provenance, Request, Rows, Simulation, Stream, Wanted};
 use ddcheck_verdict::record::Kind;
 use ddcheck_verdict::{Demand, Sampler, Stage, Tally, Target};
 
@@ -53,6 +53,13 @@ impl Simulations {
         let all: std::collections::BTreeSet<_> =
             self.0.borrow().values().flat_map(|prepared| prepared.0.engines().clone()).collect();
         all.iter().map(ToString::to_string).collect()
+    }
+
+    /// What the simulations of one fidelity drew for a quantity of a built-in model.
+    pub fn provenance(&self, quantity: usize, fidelity: Fidelity) -> Vec<Provenance> {
+        let simulations = self.0.borrow();
+        let used = simulations.iter().filter(|((_, pool), _)| pool.fidelity == fidelity);
+        used.flat_map(|(_, prepared)| prepared.0.provenance(quantity)).collect()
     }
 }
 

@@ -13,6 +13,7 @@ mod formula;
 mod identity;
 mod live;
 mod plan;
+mod provenance;
 mod quantity;
 mod raw;
 mod reasons;

@@ -43,6 +43,8 @@ pub(super) struct Subject<'s> {
 
 pub(super) struct Plan {
     pub statements: Vec<Statement>,
+    /// The names of a trial's values.
+    pub quantities: Vec<String>,
     /// The names that vary independently from point to point.
     pub swept: Vec<String>,
     pub cells: Vec<Site>,
@@ -141,7 +143,16 @@ impl Plan {
             }
         }
         let Planner { cells, items, checks, summits, claimed, .. } = planner;
-        Ok(Self { statements, swept, cells: cells.into_values().collect(), items, checks, summits, claimed })
+        Ok(Self {
+            statements,
+            quantities,
+            swept,
+            cells: cells.into_values().collect(),
+            items,
+            checks,
+            summits,
+            claimed,
+        })
     }
 }
 
@@ -187,6 +198,8 @@ impl Planner<'_> {
         let tail_index = self.sizer.tail_index(&sites, &self.tailed(statement))?;
         if tail_index <= 2.0 {
             check.obstacle = Some(Reason::NoVariance(tail_index));
+        } else if let Some(divergence) = self.sizer.rare_divergence(&sites, &self.tailed(statement))? {
+            check.obstacle = Some(Reason::Other(divergence.to_string()));
         }
         if let Some(site) = sites.iter().find(|site| claim.limit.is_some() && (1..3).contains(&site.ladder.len())) {
             let sizes = site.ladder.len();

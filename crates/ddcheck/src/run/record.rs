@@ -176,6 +176,7 @@ impl Run<'_> {
         record.swept = self.plan.swept.clone();
         record.symbols = symbols(&self.space.parameters);
         record.model.engines = self.simulations.engines();
+        record.model.provenance = self.provenance();
         record.reason = claim_reason(&record);
         Ok(record)
     }

@@ -101,7 +101,7 @@ fn section(claim: &ClaimRecord, stem: &str, blocks: &[Block]) -> Markup {
             h3 { "Simulation: " (claim.model.name) @for engine in &claim.model.engines { ", " (engine) " engine" } }
             p { (claim.model.summary) }
             pre { @for (name, value) in &claim.parameters { (name) " = " (value) "\n" } "\n" (claim.model.code) }
-            ul { @for convention in &claim.model.conventions { li { (convention) } } }
+            ul { @for convention in &claim.model.remarks() { li { (convention) } } }
             @if let Some(source) = &claim.source { h3 { "Source" } p { (source) } }
             h3 { "To repeat this run" }
             pre { (claim.command) }

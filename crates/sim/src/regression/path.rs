@@ -6,7 +6,7 @@ use ddcheck_linalg::{Error, Svd};
 use ddcheck_model::{Design, Estimator, FeatureMap, Regression};
 
 use super::dual::Dual;
-use super::examples::{Examples, Target};
+use super::examples::{Examples, Target, exact_kernel};
 use super::inputs::Sample;
 use super::modes::Modes;
 use super::widening::Widening;
@@ -104,7 +104,7 @@ impl Stop {
         dual: Dual,
         examples: impl FnOnce() -> Examples,
     ) -> Result<(), Failure> {
-        let modes = || match dual.modes()? {
+        let modes = || match dual.modes(&dual.kernel)? {
             modes if modes.has_full_rank() && modes.condition() < GRAM_LIMIT => Ok(modes),
             _ => examples().modes(self.design()),
         };
@@ -155,7 +155,8 @@ impl Batch for Path {
     fn cost(&self, wanted: &Wanted) -> Cost {
         let (drawing, (rows, columns)) = design_cost(self.widest(), self.is_structured);
         if self.is_isotropic() {
-            return chain_cost(rows, 10.0 * rows as f64 + 25.0 * self.stops[0].cells.len() as f64) + 500.0;
+            let extra = isotropic::extra_designs(self.widest()).map_or(0.0, |extra| extra.work());
+            return chain_cost(rows, 10.0 * rows as f64 + 25.0 * self.stops[0].cells.len() as f64) + 500.0 + extra;
         }
         let fits = |stop: &Stop| match (rows.min(stop.design().map.width().unwrap_or(columns)), stop.penalties.len()) {
             (short, ridges @ 1..=FEW_RIDGES) => dense_cost(short, short, 4.0) * ridges as f64,
@@ -177,7 +178,7 @@ impl Batch for Path {
         }
         let sample = Sample::draw(design, stream, self.is_structured);
         let examples = || Examples::new(&sample, &self.series, Target::Averaged);
-        match design.map {
+        match &design.map {
             FeatureMap::Identity if sample.is_wide() => {
                 only.measure_dual((wanted, rows), Dual::of_inputs(&sample), examples)?;
                 only.refine_small_biases((wanted, rows), &sample)
@@ -186,9 +187,10 @@ impl Batch for Path {
                 let respond = |penalties: &[Penalty]| one_by_one(penalties, |penalty| sample.respond_if_tall(penalty));
                 only.measure((wanted, rows), respond, || examples().modes(design))
             }
-            FeatureMap::Kernel(_) => {
+            FeatureMap::Kernel(kernel) => {
                 let dual = examples().into_kernel_dual();
-                only.measure((wanted, rows), |penalties| dual.respond(penalties), || dual.modes())
+                let modes = || dual.modes(&exact_kernel(&sample, kernel));
+                only.measure((wanted, rows), |penalties| dual.respond(penalties), modes)
             }
             FeatureMap::Projection(_) | FeatureMap::Activation(..) => {
                 let widest = examples();

@@ -2,5 +2,6 @@
 //! about one seed in a thousand.
 
 mod composed;
+mod drawn;
 mod gaussian;
 mod samples;

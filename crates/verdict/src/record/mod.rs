@@ -156,7 +156,7 @@ pub struct ModelRecord {
     pub conventions: Vec<String>,
     /// The engines that ran.
     pub engines: Vec<String>,
-    /// For each quantity of a built-in model that was read, how its values came about.
+    /// For each quantity of a model or program that was read, how its values came about.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub provenance: Vec<Provenance>,
 }

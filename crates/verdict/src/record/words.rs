@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{CheckRecord, ClaimRecord, Flag, Kind, Point, Statement, SummitRecord};
+use super::{CheckRecord, ClaimRecord, Flag, Kind, ModelRecord, Point, Provenance, Statement, SummitRecord};
 use crate::{Verdict, aligned, count, percent, significant};
 
 impl Kind {
@@ -51,6 +51,17 @@ impl CheckRecord {
     /// How far the estimate lies outside the accepted region; negative inside.
     fn excess(&self) -> f64 {
         (self.accept_low - self.estimate).max(self.estimate - self.accept_high) / self.scale
+    }
+}
+
+impl ModelRecord {
+    /// Its conventions, and then what was drawn for each quantity.
+    pub fn remarks(&self) -> Vec<String> {
+        let sentence = |Provenance { quantity, drawn, averaged }: &Provenance| {
+            let averaged = averaged.as_ref().map(|averaged| format!(", and averages exactly over {averaged}"));
+            format!("For {quantity}, a trial draws {drawn}{}.", averaged.unwrap_or_default())
+        };
+        self.conventions.iter().cloned().chain(self.provenance.iter().map(sentence)).collect()
     }
 }
 
