@@ -132,6 +132,67 @@ fn gradient_flow_matches_its_table() {
 }
 
 #[test]
+fn gradient_flow_keeps_its_digits_at_long_times() {
+    assert_values(
+        DEFINITIONS,
+        &[
+            ("flow_train_error(iso(200), 100, 300, 0.25)", "8.65820e-50"),
+            ("flow_train_error(iso(50), 100, 300, 0)", "1.42825e-27"),
+            ("flow_risk(iso(50), 100, 300, 0)", "1.61859e-26"),
+            ("flow_risk(iso(1e4), 100, 1e12, 0.25)", "0.99252525"),
+        ],
+    );
+}
+
+#[test]
+fn round_off_is_not_an_eigenvalue() {
+    assert_values(
+        DEFINITIONS,
+        &[
+            ("spectral_variance(spectrum([1, 1e-17, -1e-17], 10, 0), 20, 0, 1)", "1.00000000"),
+            ("effective_ridge([1, 1, 1e-17, -1e-17], 2, 0) == 0", "1"),
+            ("effective_ridge(diag([1e20, 1, 1, 1]), 2, 0)", "2.00000000"),
+            ("sphere_coefficients(tangent, 20, 8)[4] == 0", "1"),
+            ("dot(sphere_coefficients(rho -> rho^3, 1e6, 12), sphere_multiplicities(1e6, 12))", "1.00000000"),
+        ],
+    );
+}
+
+#[test]
+fn a_narrow_window_counts_under_each_law() {
+    assert_values(
+        "",
+        &[
+            ("mp_integral(x -> abs(x - 2) < 1e-5, 1)*pi", "1.00000000e-5"),
+            ("sphere_coefficients(rho -> abs(rho - 0.3) < 1e-3, 3, 4)[2]", "3.00000000e-4"),
+        ],
+    );
+}
+
+#[test]
+fn the_columns_of_a_table_may_be_in_any_units() {
+    let definitions = "
+[theory]
+program = '''
+W = sin(outer(seq(20), seq(30))^2)
+y = W[:, 1] + W[:, 2] + W[:, 3] + cos(seq(20)^3)/4
+W[:, 2] = 1e9*W[:, 2]
+X = W[:, 1:5]
+'''";
+    assert_values(
+        definitions,
+        &[
+            ("omniscient_error(X, y, 10, 0.001)", "0.049336733"),
+            ("finite_table_error(X, y, 10, 0.001)", "0.065912678"),
+            ("omniscient_error(W, y, 10, 0.001)", "0.38606546"),
+            ("finite_table_error(W, y, 10, 0.001)", "0.77231446"),
+            // A copy of a column that the ridge does not shrink changes nothing.
+            ("row_wise_error(hcat(X, X[:, 2]), y, 10, 0.001)/row_wise_error(X, y, 10, 0.001)", "1.00000"),
+        ],
+    );
+}
+
+#[test]
 fn logistic_regression_matches_its_table() {
     assert_values(
         DEFINITIONS,

@@ -93,6 +93,22 @@ fn the_atom_of_marchenko_pastur() {
 }
 
 #[test]
+fn the_moments_of_marchenko_pastur_are_narayana_polynomials() {
+    for c in [0.01, 0.999, 1.0, 2.0, 50.0] {
+        assert_value(&format!("mp_integral(x -> x^3, {c})"), 1.0 + 3.0 * c + c * c, 1e-10);
+    }
+    assert_value("mp_integral(x -> 1/x, 0.99)", 100.0, 1e-9);
+    let claim = "simulate.program = 'risk = 1'\ntheory.program = 'risk = mp_integral(x -> 1/x, 1)'";
+    assert!(sandbox::refusal(claim).contains("did not converge"));
+}
+
+#[test]
+fn a_mask_stays_one_from_the_setup_to_a_trial() {
+    let claim = "setup.program = 'm = seq(3) > 0'\nsimulate.program = 'risk = sum(seq(3)[m])'";
+    assert_eq!(verify(&with_theory(claim, "risk = 6")).verdict, Verdict::Confirmed);
+}
+
+#[test]
 fn a_parallel_sum_does_not_depend_on_the_threads() {
     let sandbox = Sandbox::new();
     let [one, eight] =

@@ -35,14 +35,18 @@ impl Point {
     /// A copy of a vector.
     #[track_caller]
     pub fn vector(&self, name: &str) -> DVector<f64> {
-        let Value::Vector(vector) = self.value(name) else { panic!("`{name}` is {}", self.value(name).describe()) };
+        let Value::Vector(vector) = self.value(name).clone().into_numbers() else {
+            panic!("`{name}` is {}", self.value(name).describe())
+        };
         DVector::from_column_slice(vector.entries())
     }
 
     /// A copy of a matrix.
     #[track_caller]
     pub fn matrix(&self, name: &str) -> DMatrix<f64> {
-        let Value::Matrix(matrix) = self.value(name) else { panic!("`{name}` is {}", self.value(name).describe()) };
+        let Value::Matrix(matrix) = self.value(name).clone().into_numbers() else {
+            panic!("`{name}` is {}", self.value(name).describe())
+        };
         DMatrix::from_column_slice(matrix.rows(), matrix.columns(), matrix.entries())
     }
 }

@@ -64,6 +64,8 @@ pub(crate) struct Function {
     pub depth: usize,
     /// The calls that one call surely leads to, itself included.
     pub least_calls: f64,
+    /// It gives true or false.
+    pub is_condition: bool,
 }
 
 /// A program ready to run.
@@ -202,6 +204,7 @@ impl Compiler<'_> {
         let least_calls = 1.0 + self.least_calls(&code);
         self.program.functions.push(Function {
             parameters: first..first + names.len(),
+            is_condition: code.is_condition(&self.program.functions),
             body: code,
             depth: body.depth,
             least_calls,

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use crate::compile::{Code, Instruction, Step};
 use crate::library::{Body, Builtin};
+use crate::sampling::Trace;
 use crate::syntax::Operator;
 use crate::{Call, Context, Error, ErrorKind, MAX_ENTRIES, Program, Span, Value, is_whole, operators};
 
@@ -51,7 +52,18 @@ impl Program {
         frame.stack.clear();
         frame.running.fill(false);
         let next_count = context.work + WORK_PER_COUNT;
-        Machine { program: self, frame, context, depth: 0, passes: 1.0, waiting: 0, next_count }.steps(&self.steps)
+        let mut machine = Machine {
+            program: self,
+            frame,
+            context,
+            trace: None,
+            inner_error: None,
+            depth: 0,
+            passes: 1.0,
+            waiting: 0,
+            next_count,
+        };
+        machine.steps(&self.steps)
     }
 
     /// What the last run assigned to `name`.
@@ -61,9 +73,14 @@ impl Program {
 }
 
 pub(crate) struct Machine<'a, 'host> {
-    program: &'a Program,
+    pub program: &'a Program,
     pub frame: &'a mut Frame,
     pub context: &'a mut Context<'host>,
+    /// Present while a survey samples a function.
+    pub trace: Option<Trace>,
+    /// Present while an integral evaluates its function: the largest relative error of the integrals
+    /// within it that fell short of eight digits.
+    pub inner_error: Option<f64>,
     depth: usize,
     /// The passes that the enclosing loops have left, multiplied.
     passes: f64,
@@ -160,6 +177,10 @@ impl Machine<'_, '_> {
             Instruction::Binary(operator, operands) => {
                 let left = self.value(&operands[0])?;
                 let right = self.holding(&left, |machine| machine.value(&operands[1]))?;
+                if let Some(trace) = &mut self.trace {
+                    let is_literal = matches!(operands[1].instruction, Instruction::Number(_));
+                    trace.binary(*operator, span, &left, &right, is_literal);
+                }
                 operators::binary(*operator, left, right, self.context, span)
             }
             Instruction::Product(forms, factors) => {
@@ -247,9 +268,14 @@ impl Machine<'_, '_> {
 
     fn builtin(&mut self, builtin: &Builtin, arguments: &[Code], span: Span) -> Result<Value, Error> {
         match builtin.body {
-            Body::Elementwise(function) => {
+            Body::Elementwise(function, readings) => {
                 let value = self.value(&arguments[0])?;
                 self.context.charge(6.0 * value.entries().len() as f64, span)?;
+                if let Some(trace) = &mut self.trace {
+                    for &(kind, read) in readings {
+                        trace.record(kind, span, value.entries().iter().copied().map(read));
+                    }
+                }
                 Ok(value.map(function))
             }
             Body::General(function) => {

@@ -4,11 +4,13 @@ use ddcheck_linalg::Matrix;
 
 use crate::compile::Code;
 use crate::evaluate::{Machine, whole};
+use crate::sampling::{Reading, Trace};
 use crate::{Context, Error, ErrorKind, Span, Value, functions};
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Body {
-    Elementwise(fn(f64) -> f64),
+    /// The function, and what a survey follows of its argument.
+    Elementwise(fn(f64) -> f64, &'static [Reading]),
     General(fn(&mut Call) -> Result<Value, Error>),
 }
 
@@ -32,8 +34,13 @@ impl Builtin {
         Self { signature, summary, body: Body::General(body) }
     }
 
-    pub(crate) const fn elementwise(signature: &'static str, summary: &'static str, body: fn(f64) -> f64) -> Self {
-        Self { signature, summary, body: Body::Elementwise(body) }
+    pub(crate) const fn elementwise(
+        signature: &'static str,
+        summary: &'static str,
+        body: fn(f64) -> f64,
+        readings: &'static [Reading],
+    ) -> Self {
+        Self { signature, summary, body: Body::Elementwise(body, readings) }
     }
 
     /// The name in the signature.
@@ -125,6 +132,30 @@ impl<'host> Call<'_, '_, 'host> {
         self.machine.context.charge(work, self.span)
     }
 
+    /// Runs a solver that announces each piece of its work, and gives up when told `false`.
+    pub fn metered<T>(&mut self, solver: impl FnOnce(&mut dyn FnMut(f64) -> bool) -> T) -> Result<T, Error> {
+        let mut refusal = None;
+        let result = solver(&mut |work| self.charge(work).map_err(|error| refusal = Some(error)).is_ok());
+        refusal.map_or(Ok(result), Err)
+    }
+
+    /// Records signals, if a survey is sampling the function that makes this call.
+    #[inline]
+    pub(crate) fn watch(&mut self, record: impl FnOnce(&mut Trace, Span)) {
+        if let Some(trace) = &mut self.machine.trace {
+            record(trace, self.span);
+        }
+    }
+
+    /// Hides the steps of an iteration from an integral around this call, which would follow each of them.
+    #[inline]
+    pub fn unwatched<T>(&mut self, iterate: impl FnOnce(&mut Self) -> T) -> T {
+        let trace = self.machine.trace.take();
+        let result = iterate(self);
+        self.machine.trace = trace;
+        result
+    }
+
     /// Accounts for an array before it is made.
     pub fn allocate(&mut self, rows: usize, columns: usize) -> Result<(), Error> {
         self.machine.context.allocate(rows, columns, self.span)
@@ -141,15 +172,15 @@ impl<'host> Call<'_, '_, 'host> {
         Error::new(self.codes[index].span, format!("expected {wanted}, found {found}"))
     }
 
-    fn raw(&self, index: usize) -> &Value {
+    pub(crate) fn raw(&self, index: usize) -> &Value {
         &self.machine.frame.stack[self.first + index]
     }
 
-    /// An argument that is a number or an array.
+    /// An argument that is a number or an array; a mask gives its zeros and ones.
     pub fn value(&self, index: usize) -> Result<Value, Error> {
         match self.raw(index) {
             Value::Function(_) => Err(self.mismatch(index, "a number or an array")),
-            value => Ok(value.clone()),
+            value => Ok(value.clone().into_numbers()),
         }
     }
 
@@ -174,7 +205,7 @@ impl<'host> Call<'_, '_, 'host> {
     /// An argument that is a vector.
     pub fn vector(&self, index: usize) -> Result<std::sync::Arc<Matrix>, Error> {
         match self.raw(index) {
-            Value::Vector(vector) => Ok(vector.clone()),
+            Value::Vector(vector) | Value::VectorMask(vector) => Ok(vector.clone()),
             _ => Err(self.mismatch(index, "a vector")),
         }
     }
@@ -182,7 +213,7 @@ impl<'host> Call<'_, '_, 'host> {
     /// An argument that is a matrix.
     pub fn matrix(&self, index: usize) -> Result<std::sync::Arc<Matrix>, Error> {
         match self.raw(index) {
-            Value::Matrix(matrix) => Ok(matrix.clone()),
+            Value::Matrix(matrix) | Value::MatrixMask(matrix) => Ok(matrix.clone()),
             _ => Err(self.mismatch(index, "a matrix")),
         }
     }
@@ -194,7 +225,10 @@ impl<'host> Call<'_, '_, 'host> {
         };
         let (span, first) = (self.codes[index].span, self.machine.frame.stack.len());
         self.machine.frame.stack.push(Value::Scalar(x));
-        let result = self.machine.call(function, first, span)?;
+        let result = self.machine.call(function, first, span);
+        // A survey goes on after a failure, which may have left arguments behind.
+        self.machine.frame.stack.truncate(first);
+        let result = result?;
         result.as_scalar().ok_or_else(|| {
             Error::new(span, format!("this function must give a number, but gives {}", result.describe()))
         })

@@ -13,6 +13,11 @@ fn truth(x: f64, y: f64, holds: bool) -> f64 {
     if x.is_nan() || y.is_nan() { f64::NAN } else { f64::from(u8::from(holds)) }
 }
 
+/// Likewise through a power, where NaN^0 and 1^NaN would be 1.
+fn power(x: f64, y: f64) -> f64 {
+    if x.is_nan() || y.is_nan() { f64::NAN } else { x.powf(y) }
+}
+
 #[inline]
 pub(crate) fn binary(
     operator: Operator,
@@ -27,6 +32,7 @@ pub(crate) fn binary(
             Operator::Subtract => return Ok(Value::Scalar(x - y)),
             Operator::Multiply => return Ok(Value::Scalar(x * y)),
             Operator::Divide => return Ok(Value::Scalar(x / y)),
+            Operator::Power if *y == 2.0 => return Ok(Value::Scalar(x * x)),
             _ => {}
         }
     }
@@ -44,13 +50,14 @@ fn elementwise(
     let entries = left.entries().len().max(right.entries().len()) as f64;
     let per_entry = if operator == Operator::Power && !squares { 15.0 } else { 0.6 };
     context.charge(per_entry * entries + if entries > 1.0 { 30.0 } else { 0.0 }, span)?;
+    let is_mask = operator.is_condition() || operator == Operator::Multiply && left.is_mask() && right.is_mask();
     let result = match operator {
         Operator::Add => left.zip(right, |x, y| x + y),
         Operator::Subtract => left.zip(right, |x, y| x - y),
         Operator::Multiply => left.zip(right, |x, y| x * y),
         Operator::Divide => left.zip(right, |x, y| x / y),
         Operator::Power if squares => Ok(left.map(|x| x * x)),
-        Operator::Power => left.zip(right, f64::powf),
+        Operator::Power => left.zip(right, power),
         Operator::Less => left.zip(right, |x, y| truth(x, y, x < y)),
         Operator::AtMost => left.zip(right, |x, y| truth(x, y, x <= y)),
         Operator::Greater => left.zip(right, |x, y| truth(x, y, x > y)),
@@ -61,7 +68,7 @@ fn elementwise(
         Operator::Or => left.zip(right, |x, y| truth(x, y, x != 0.0 || y != 0.0)),
         Operator::MatrixProduct => unreachable!("compiled to its own instruction"),
     };
-    result.map_err(|shapes| {
+    result.map(|value| value.masked_if(is_mask)).map_err(|shapes| {
         Error::new(span, format!("`{}` acts entry by entry, but is given {shapes}", operator.mark())).with_help(
             "only numbers broadcast; the matrix product is `@`, and `X @ diag(v)` scales columns".to_string(),
         )
@@ -71,6 +78,7 @@ fn elementwise(
 /// `if` on an array of conditions.
 pub(crate) fn select(tests: Value, [yes, no]: [Value; 2], context: &mut Context, span: Span) -> Result<Value, Error> {
     context.charge(3.0 * tests.entries().len() as f64, span)?;
+    let is_mask = yes.fits_a_mask() && no.fits_a_mask() && (yes.is_mask() || no.is_mask());
     let part = |branch, wanted: bool| {
         tests.clone().zip(branch, |test, value| {
             if test.is_nan() {
@@ -84,14 +92,15 @@ pub(crate) fn select(tests: Value, [yes, no]: [Value; 2], context: &mut Context,
     };
     part(yes, true)
         .and_then(|chosen| chosen.zip(part(no, false)?, |x, y| x + y))
+        .map(|value| value.masked_if(is_mask))
         .map_err(|shapes| Error::new(span, format!("`if` is given {shapes}")))
 }
 
 /// A vector has no direction, so its transpose is itself.
 pub(crate) fn transpose(value: Value, context: &mut Context, span: Span) -> Result<Value, Error> {
-    let Value::Matrix(matrix) = &value else { return Ok(value) };
+    let (Value::Matrix(matrix) | Value::MatrixMask(matrix)) = &value else { return Ok(value) };
     context.allocate(matrix.columns(), matrix.rows(), span)?;
-    Ok(Matrix::from_view(matrix.view().transpose()).into())
+    Ok(Value::from(Matrix::from_view(matrix.view().transpose())).masked_if(value.is_mask()))
 }
 
 /// A diagonal matrix from a vector, or the diagonal of a matrix.
@@ -110,10 +119,11 @@ pub(crate) fn diagonal(value: &Value, context: &mut Context, span: Span) -> Resu
 
 pub(crate) fn matrix_product(
     mut forms: [Form; 2],
-    mut factors: [Value; 2],
+    factors: [Value; 2],
     context: &mut Context,
     span: Span,
 ) -> Result<Value, Error> {
+    let mut factors = factors.map(Value::into_numbers);
     for side in 0..2 {
         let other = 1 - side;
         if forms[side] != Form::Diagonal {

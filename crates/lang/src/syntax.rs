@@ -57,6 +57,11 @@ impl Operator {
         Self::TABLE[self as usize].1
     }
 
+    /// Whether it gives true or false.
+    pub(crate) fn is_condition(self) -> bool {
+        self.binding() <= binding::COMPARISON
+    }
+
     pub(crate) fn binding(self) -> u8 {
         Self::TABLE[self as usize].2
     }

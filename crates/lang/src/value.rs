@@ -16,6 +16,10 @@ pub enum Value {
     Vector(Arc<Matrix>),
     /// A matrix.
     Matrix(Arc<Matrix>),
+    /// A vector that a comparison gave. As an index it selects; elsewhere it is zeros and ones.
+    VectorMask(Arc<Matrix>),
+    /// Likewise, a matrix.
+    MatrixMask(Arc<Matrix>),
     /// A function of the running program, on its way to another function.
     Function(usize),
     /// A name whose assignment has not run.
@@ -25,7 +29,9 @@ pub enum Value {
 
 /// Whether `size` is whole, up to the round-off in a product such as `0.07 * 100`.
 pub fn is_whole(size: f64) -> bool {
-    (size - size.round()).abs() <= 1e-12 * size.abs().max(1.0)
+    // A relative allowance alone would swallow the fraction of a large number.
+    let allowance = (1e-12 * size.abs().max(1.0)).min(1e-9 + 4.0 * f64::EPSILON * size.abs()).min(0.01);
+    (size - size.round()).abs() <= allowance
 }
 
 impl Value {
@@ -46,7 +52,9 @@ impl Value {
     pub fn entries(&self) -> &[f64] {
         match self {
             Value::Scalar(number) => std::slice::from_ref(number),
-            Value::Vector(array) | Value::Matrix(array) => array.entries(),
+            Value::Vector(array) | Value::Matrix(array) | Value::VectorMask(array) | Value::MatrixMask(array) => {
+                array.entries()
+            }
             Value::Function(_) | Value::Unset => &[],
         }
     }
@@ -57,6 +65,7 @@ impl Value {
             Value::Scalar(_) => "a number".into(),
             Value::Vector(vector) => format!("a vector of length {}", vector.rows()),
             Value::Matrix(matrix) => format!("a {} × {} matrix", matrix.rows(), matrix.columns()),
+            Value::VectorMask(_) | Value::MatrixMask(_) => self.clone().into_numbers().describe(),
             Value::Function(_) => "a function".into(),
             Value::Unset => "no value".into(),
         }
@@ -69,7 +78,9 @@ impl Value {
     #[inline]
     pub(crate) fn shared_array(&self) -> Option<&Arc<Matrix>> {
         match self {
-            Value::Vector(array) | Value::Matrix(array) => Some(array),
+            Value::Vector(array) | Value::Matrix(array) | Value::VectorMask(array) | Value::MatrixMask(array) => {
+                Some(array)
+            }
             _ => None,
         }
     }
@@ -81,20 +92,23 @@ impl Value {
 
     /// Applies `function` to each entry, in place when nothing else holds the array.
     #[inline]
-    pub(crate) fn map(mut self, function: impl Fn(f64) -> f64) -> Value {
-        match &mut self {
-            Value::Scalar(number) => *number = function(*number),
-            Value::Vector(array) | Value::Matrix(array) => {
-                Arc::make_mut(array).entries_mut().iter_mut().for_each(|entry| *entry = function(*entry))
-            }
-            Value::Function(_) | Value::Unset => {}
+    pub(crate) fn map(self, function: impl Fn(f64) -> f64) -> Value {
+        if let Value::Scalar(number) = self {
+            return Value::Scalar(function(number));
         }
-        self
+        let mut result = self.into_numbers();
+        if let Value::Vector(array) | Value::Matrix(array) = &mut result {
+            Arc::make_mut(array).entries_mut().iter_mut().for_each(|entry| *entry = function(*entry))
+        }
+        result
     }
 
     /// Combines entry by entry; only scalars broadcast. A mismatch is described in words.
     #[inline]
     pub(crate) fn zip(self, other: Value, function: impl Fn(f64, f64) -> f64) -> Result<Value, String> {
+        if let (Value::Scalar(x), Value::Scalar(y)) = (&self, &other) {
+            return Ok(Value::Scalar(function(*x, *y)));
+        }
         let pair = |mut left: Arc<Matrix>, right: &Matrix| {
             Arc::make_mut(&mut left)
                 .entries_mut()
@@ -104,7 +118,7 @@ impl Value {
             left
         };
         let shape = |array: &Matrix| (array.rows(), array.columns());
-        Ok(match (self, other) {
+        Ok(match (self.into_numbers(), other.into_numbers()) {
             (Value::Scalar(x), right) => right.map(|y| function(x, y)),
             (left, Value::Scalar(y)) => left.map(|x| function(x, y)),
             (Value::Vector(left), Value::Vector(right)) if shape(&left) == shape(&right) => {

@@ -8,6 +8,7 @@ mod cholesky;
 mod inverse_gram;
 mod lanczos;
 mod lasso;
+mod lasso_active_set;
 mod least_squares;
 mod margin;
 mod matrix;

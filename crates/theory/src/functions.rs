@@ -6,11 +6,13 @@ use nalgebra::{DMatrix, DVector};
 use crate::flow::Flow;
 use crate::logistic::{LARGEST_SIGNAL, Teacher};
 use crate::marchenko_pastur::marchenko_pastur_mean;
-use crate::spectrum::{self, Group, Prediction, Problem, Unsolvable};
+use crate::spectrum::{self, Group, MayWork, Prediction, Problem, Unsolvable};
 use crate::sphere;
 use crate::table::Table;
 
 const MAX_DEGREE: usize = 2000;
+/// The solvers form fourth powers of the entries of a table.
+const LARGEST_ENTRY: f64 = 1e70;
 
 /// The functions that only a theory may call.
 pub const FUNCTIONS: &[Builtin] = &[
@@ -19,15 +21,14 @@ pub const FUNCTIONS: &[Builtin] = &[
         "The mean of f over the Marchenko-Pastur law of XᵀX/n at c = d/n, the atom at zero included",
         |call| {
             let ratio = call.positive(1)?;
-            let mean = marchenko_pastur_mean(|x| call.evaluate(0, x), ratio)?;
-            mean.map(Value::Scalar).ok_or_else(|| call.failure("the integral did not converge; it may be infinite"))
+            Ok(marchenko_pastur_mean(call, ratio)?.into())
         },
     ),
     Builtin::new(
         "spectrum(s, m, v)",
         "The matrix G that the solvers below take: a row for each eigenvalue s of the covariance, with its \
          multiplicity m and the variance v of the target in that eigenspace. A number stands for a constant vector. \
-         The model cannot see a row with s = 0",
+         The model cannot see a row with s = 0. If round-off has made some of s or v negative, entries of that size count as 0",
         table_of_groups,
     ),
     Builtin::new(
@@ -62,18 +63,18 @@ pub const FUNCTIONS: &[Builtin] = &[
     Builtin::new(
         "flow_risk(G, n, t, σ²)",
         "The excess risk of gradient flow from zero on half the mean loss after a time t, at large sizes",
-        |call| flow(call, |flow| flow.risk()),
+        |call| flow(call, |flow, may_work| flow.risk(may_work)),
     ),
     Builtin::new("flow_train_error(G, n, t, σ²)", "Its mean squared residual", |call| {
-        flow(call, |flow| flow.train_error())
+        flow(call, |flow, may_work| flow.train_error(may_work))
     }),
     Builtin::new(
         "sphere_coefficients(f, d, L)",
         "E f(ρ)Pₗ(ρ) for the degrees l = 0, …, L, where ρ is the cosine of two uniform points of the sphere in d \
-         dimensions and Pₗ(1) = 1. These are the eigenvalues of the kernel f, which may have kinks at 0 and ±1 only",
+         dimensions and Pₗ(1) = 1. These are the eigenvalues of the kernel f; one that is lost in round-off is 0",
         |call| {
             let (dimension, degree) = sphere_sizes(call, 1)?;
-            Ok(sphere::coefficients(|rho| call.evaluate(0, rho), dimension, degree)?.into())
+            Ok(sphere::coefficients(call, dimension, degree)?.into())
         },
     ),
     Builtin::new("sphere_multiplicities(d, L)", "Their multiplicities", |call| {
@@ -83,13 +84,13 @@ pub const FUNCTIONS: &[Builtin] = &[
     Builtin::new(
         "omniscient_error(X, y, n, λ)",
         "The test error of ridge λ > 0, without intercept, on n rows of a table, if the table were a Gaussian population",
-        |call| table(call, 1.0, Table::omniscient),
+        |call| table(call, |table, samples, penalty, _| table.omniscient(samples, penalty)),
     ),
     Builtin::new("finite_table_error(X, y, n, λ)", "The same, allowing for a finite table", |call| {
-        table(call, 1.0, Table::finite)
+        table(call, |table, samples, penalty, _| table.finite(samples, penalty))
     }),
     Builtin::new("row_wise_error(X, y, n, λ)", "The same, allowing also for each row's leverage", |call| {
-        table(call, 40.0, Table::row_wise)
+        table(call, Table::row_wise)
     }),
     Builtin::new(
         "separability_threshold(s, h)",
@@ -136,7 +137,10 @@ fn table_of_groups(call: &mut Call) -> Result<Value, Error> {
     }
     call.allocate(rows, 3)?;
     let entries = columns.iter().flat_map(|column| column.entries().iter().cycle().take(rows));
-    Ok(Value::matrix(rows, 3, entries.copied().collect()))
+    let mut entries: Vec<f64> = entries.copied().collect();
+    spectrum::clear_round_off(&mut entries[..rows]);
+    spectrum::clear_round_off(&mut entries[2 * rows..]);
+    Ok(Value::matrix(rows, 3, entries))
 }
 
 /// Charges `work` nanoseconds for each group.
@@ -160,14 +164,18 @@ fn spectral(call: &mut Call, pick: fn(Prediction) -> f64) -> Result<Value, Error
 
 fn effective_ridge(call: &mut Call) -> Result<Value, Error> {
     let (samples, ridge) = (call.positive(1)?, ridge(call, 2)?);
-    let eigenvalues = match call.value(0)? {
-        Value::Matrix(matrix) if matrix.is_symmetric(1e-10) => {
+    let mut eigenvalues = match call.value(0)? {
+        Value::Matrix(matrix)
+            if matrix.is_symmetric(1e-10) && matrix.entries().iter().all(|entry| entry.is_finite()) =>
+        {
             call.charge((matrix.rows() as f64).powi(3))?;
-            spectrum::eigenvalues(matrix.rows(), matrix.entries())
+            let values = call.metered(|may_work| spectrum::eigenvalues(matrix.rows(), matrix.entries(), may_work))?;
+            values.map_err(|why| call.failure(why))?
         }
         Value::Vector(vector) => vector.entries().to_vec(),
         _ => return Err(call.mismatch(0, "a vector of eigenvalues or a symmetric matrix")),
     };
+    spectrum::clear_round_off(&mut eigenvalues);
     if !eigenvalues.iter().all(is_amount) {
         return Err(call.mismatch(0, "finite eigenvalues of zero or more"));
     }
@@ -178,12 +186,11 @@ fn effective_ridge(call: &mut Call) -> Result<Value, Error> {
     solved(call, problem.predict().map(|fit| fit.effective_ridge))
 }
 
-fn flow(call: &mut Call, pick: fn(Flow) -> Result<f64, Unsolvable>) -> Result<Value, Error> {
-    let groups = &groups(call, 2e4)?;
-    solved(
-        call,
-        pick(Flow { groups, samples: call.positive(1)?, time: amount(call, 2)?, noise_variance: amount(call, 3)? }),
-    )
+fn flow(call: &mut Call, pick: fn(Flow, MayWork) -> Result<f64, Unsolvable>) -> Result<Value, Error> {
+    let groups = &groups(call, 300.0)?;
+    let flow = Flow { groups, samples: call.positive(1)?, time: amount(call, 2)?, noise_variance: amount(call, 3)? };
+    let result = call.metered(|may_work| pick(flow, may_work))?;
+    solved(call, result)
 }
 
 fn sphere_sizes(call: &mut Call, first: usize) -> Result<(f64, usize), Error> {
@@ -194,16 +201,11 @@ fn sphere_sizes(call: &mut Call, first: usize) -> Result<(f64, usize), Error> {
     if degree > MAX_DEGREE {
         return Err(call.mismatch(first + 1, &format!("a degree of at most {MAX_DEGREE}")));
     }
-    call.charge(30.0 * (degree as f64 + 24.0).powi(2))?;
+    call.charge((degree as f64 + 24.0).powi(2))?;
     Ok((dimension, degree))
 }
 
-/// `passes` is the solver's cost in Gram matrices of the table.
-fn table(
-    call: &mut Call,
-    passes: f64,
-    predict: fn(&Table, f64, f64) -> Result<f64, Unsolvable>,
-) -> Result<Value, Error> {
+fn table(call: &mut Call, predict: fn(&Table, f64, f64, MayWork) -> Result<f64, Unsolvable>) -> Result<Value, Error> {
     let (x, y, samples, ridge) = (call.matrix(0)?, call.vector(1)?, call.positive(2)?, call.positive(3)?);
     if y.rows() != x.rows() || x.columns() == 0 {
         return Err(call.mismatch(1, &format!("a vector of length {}, for a table with columns", x.rows())));
@@ -211,16 +213,17 @@ fn table(
     if samples >= x.rows() as f64 {
         return Err(call.mismatch(2, &format!("fewer than the table's {} rows", x.rows())));
     }
-    if !x.entries().iter().chain(y.entries()).all(|entry| entry.is_finite()) {
-        return Err(call.failure("the table holds a value that is not finite"));
+    if !x.entries().iter().chain(y.entries()).all(|entry| entry.abs() < LARGEST_ENTRY) {
+        return Err(call.failure(format!("the table holds a value that is not finite, or is past {LARGEST_ENTRY:e}")));
     }
     let (entries, short) = (x.entries().len() as f64, x.rows().min(x.columns()) as f64);
-    call.charge(passes * entries * (4.0 + short / 20.0) + 2.0 * short.powi(3))?;
-    let table = Table::new(
-        DMatrix::from_column_slice(x.rows(), x.columns(), x.entries()),
-        DVector::from_column_slice(y.entries()),
-    );
-    solved(call, predict(&table, samples, ridge * samples))
+    call.charge(entries * (4.0 + short / 20.0) + 2.0 * short.powi(3))?;
+    let features = DMatrix::from_column_slice(x.rows(), x.columns(), x.entries());
+    let labels = DVector::from_column_slice(y.entries());
+    let penalty = ridge * samples;
+    let error = call
+        .metered(|may_work| predict(&Table::new(features, labels, penalty, may_work)?, samples, penalty, may_work))?;
+    solved(call, error)
 }
 
 fn teacher(call: &mut Call, first: usize, work: f64) -> Result<Teacher, Error> {

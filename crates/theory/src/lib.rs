@@ -7,6 +7,7 @@ mod flow;
 mod functions;
 mod logistic;
 mod marchenko_pastur;
+mod orthogonal;
 mod quadrature;
 mod spectrum;
 mod sphere;

@@ -6,6 +6,8 @@
 
 use nalgebra::DMatrix;
 
+use crate::orthogonal::{longest_first, orthogonal_columns};
+
 /// The root is sought within this many e-foldings below its upper bound.
 const LOG_RANGE: f64 = 690.0;
 
@@ -66,7 +68,13 @@ pub enum Unsolvable {
     /// The root lies outside the range of floating-point numbers.
     #[error("the solver did not converge")]
     NoConvergence,
+    /// The method leaves fewer than four digits.
+    #[error("the value is lost in the round-off of the solver")]
+    LostInRoundOff,
 }
+
+/// Is told the nominal nanoseconds of each step, and stops a solver by giving `false`.
+pub(crate) type MayWork<'a> = &'a mut dyn FnMut(f64) -> bool;
 
 /// The root, and the shares of the samples and of the width that the fit leaves unused.
 struct Root {
@@ -144,20 +152,31 @@ impl Problem<'_> {
         Ok(Root { kappa, spare_samples, spare_width })
     }
 
-    /// λ(κ) is convex, and the branch that continues the positive ridges starts at its minimum.
+    fn ridge_at(&self, kappa: f64) -> f64 {
+        if kappa == 0.0 { 0.0 } else { kappa * self.slack(self.samples, kappa) / self.samples }
+    }
+
+    /// λ(κ) is convex, and the branch that continues the positive ridges starts at this κ, its minimum.
+    fn turn(&self) -> Option<f64> {
+        let smallest = self.visible().map(|group| group.eigenvalue).reduce(f64::min)?;
+        let slope = |kappa: f64| self.samples - self.sum(|eigenvalue| (eigenvalue / (eigenvalue + kappa)).powi(2));
+        Some(bisect(-smallest, (self.sum(|eigenvalue| eigenvalue.powi(2)) / self.samples).sqrt(), slope))
+    }
+
+    /// The least eigenvalue of the sample's covariance other than zero, without a tail or projections.
+    pub(crate) fn lower_edge(&self) -> f64 {
+        self.turn().map_or(0.0, |turn| -self.ridge_at(turn)).max(0.0)
+    }
+
     fn negative_root(&self) -> Result<Root, Unsolvable> {
         let Self { samples, ridge, .. } = *self;
-        let smallest = self.visible().map(|group| group.eigenvalue).reduce(f64::min);
-        let Some(smallest) = smallest.filter(|_| self.tail == 0.0 && self.width.is_infinite()) else {
+        let Some(turn) = self.turn().filter(|_| self.tail == 0.0 && self.width.is_infinite()) else {
             return Err(Unsolvable::NegativeRidge);
         };
-        let slope = |kappa: f64| samples - self.sum(|eigenvalue| (eigenvalue / (eigenvalue + kappa)).powi(2));
-        let turn = bisect(-smallest, (self.sum(|eigenvalue| eigenvalue.powi(2)) / samples).sqrt(), slope);
-        let ridge_at = |kappa: f64| if kappa == 0.0 { 0.0 } else { kappa * self.slack(samples, kappa) / samples };
-        if ridge <= ridge_at(turn) {
-            return Err(Unsolvable::BelowFloor(ridge_at(turn)));
+        if ridge <= self.ridge_at(turn) {
+            return Err(Unsolvable::BelowFloor(self.ridge_at(turn)));
         }
-        let kappa = bisect(turn, self.sum(|eigenvalue| eigenvalue) / samples, |kappa| ridge_at(kappa) - ridge);
+        let kappa = bisect(turn, self.sum(|eigenvalue| eigenvalue) / samples, |kappa| self.ridge_at(kappa) - ridge);
         Ok(Root { kappa, spare_samples: ridge / kappa, spare_width: 1.0 })
     }
 
@@ -200,12 +219,39 @@ impl Problem<'_> {
     }
 }
 
-/// The eigenvalues of a symmetric matrix, with round-off around zero removed.
-pub(crate) fn eigenvalues(size: usize, entries: &[f64]) -> Vec<f64> {
-    if size == 0 {
-        return Vec::new();
+/// Eigenvalues that are zero come out as round-off of either sign. The negative ones show its size,
+/// and so which of the positive ones are round-off too.
+pub(crate) fn clear_round_off(values: &mut [f64]) {
+    let largest = values.iter().copied().fold(0.0, f64::max);
+    let most_negative = -values.iter().copied().fold(0.0, f64::min);
+    let bound = (values.len() + 16) as f64 * f64::EPSILON * largest;
+    if most_negative > 0.0 && bound.is_finite() {
+        let noise = bound.min((16.0 * most_negative).max(4.0 * f64::EPSILON * largest));
+        values.iter_mut().filter(|value| (-bound..=noise).contains(*value)).for_each(|value| *value = 0.0);
     }
-    let values = DMatrix::from_column_slice(size, size, entries).symmetric_eigenvalues();
-    let noise = size as f64 * f64::EPSILON * values.amax();
-    values.iter().map(|&value| if value.abs() <= noise { 0.0 } else { value }).collect()
+}
+
+/// The eigenvalues of a symmetric matrix, with round-off around zero removed.
+pub(crate) fn eigenvalues(size: usize, entries: &[f64], may_work: MayWork) -> Result<Vec<f64>, Unsolvable> {
+    if size == 0 {
+        return Ok(Vec::new());
+    }
+    let matrix = DMatrix::from_column_slice(size, size, entries);
+    let cleared =
+        |value: f64, largest: f64| if value.abs() <= size as f64 * f64::EPSILON * largest { 0.0 } else { value };
+    let variances = matrix.diagonal();
+    if variances.min() < 0.0 || variances.iter().all(|&variance| variance == 0.0 || variance > 1e-6 * variances.max()) {
+        let values = matrix.symmetric_eigenvalues();
+        return Ok(values.iter().map(|&value| cleared(value, values.amax())).collect());
+    }
+    // In very different units, factor the correlations, where round-off can be told from a small variance.
+    let units = variances.map(|variance| if variance > 0.0 { variance.sqrt() } else { 1.0 });
+    let eigen = DMatrix::from_fn(size, size, |i, j| matrix[(i, j)] / units[i] / units[j]).symmetric_eigen();
+    let values = eigen.eigenvalues.map(|value| cleared(value, eigen.eigenvalues.amax()));
+    if values.min() < 0.0 {
+        return Ok(values.iter().copied().collect());
+    }
+    let factor = DMatrix::from_fn(size, size, |i, j| values[i].sqrt() * eigen.eigenvectors[(j, i)] * units[j]);
+    let (columns, _) = orthogonal_columns(longest_first(&factor), may_work)?;
+    Ok(columns.column_iter().map(|column| column.norm_squared()).collect())
 }

@@ -58,6 +58,8 @@ impl Simulator<'_> {
                 let with_input = |key: Key, used: Use| match (point.0.get(&used.name), key.with_text(&used.name)) {
                     (Some(Value::Vector(array)), named) => named.with_text("vector").with_key(arrays.key(array)),
                     (Some(Value::Matrix(array)), named) => named.with_key(arrays.key(array)),
+                    (Some(Value::VectorMask(array)), named) => named.with_text("mask").with_key(arrays.key(array)),
+                    (Some(Value::MatrixMask(array)), named) => named.with_text("masks").with_key(arrays.key(array)),
                     (value, named) => named.with_numbers(value.map_or(&[], Value::entries)),
                 };
                 syntax

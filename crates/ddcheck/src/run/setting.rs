@@ -43,7 +43,7 @@ impl<'c> Assignment<'c> {
         let Some(formula) = &self.formula else { return Ok(Setting::Word(&self.term.text)) };
         match self.key.kind {
             Kind::Function(argument) => self.function(formula.clone(), argument, point).map(Setting::Function),
-            Kind::Sizes | Kind::Amounts | Kind::Array => Ok(match formula.value(point, context)? {
+            Kind::Sizes | Kind::Amounts | Kind::Array => Ok(match formula.value(point, context)?.into_numbers() {
                 Value::Vector(array) | Value::Matrix(array) => Setting::Array(array),
                 other => Setting::Number(other.as_scalar().unwrap_or(f64::NAN)),
             }),
@@ -58,7 +58,7 @@ impl<'c> Assignment<'c> {
         let apply = move |arguments: Vec<f64>| {
             let (mut point, length) = (constants.clone(), arguments.len());
             point.0.insert(argument.into(), arguments.into());
-            match formula.value(&point, &mut Context::default())? {
+            match formula.value(&point, &mut Context::default())?.into_numbers() {
                 Value::Vector(values) if values.rows() == length => Ok(Arc::unwrap_or_clone(values).into_entries()),
                 other => Err(Fault::new(
                     formula.span,

@@ -25,29 +25,36 @@ pub(super) const BUILDERS: &[Builtin] = &[
         call.allocate(x.rows(), y.rows())?;
         Ok(product(x.view(), y.view().transpose()).into())
     }),
-    Builtin::new("hcat(A, ...)", "Joins matrices side by side; a vector counts as a column", hcat),
+    Builtin::new("hcat(A, ...)", "Joins matrices side by side; a vector counts as a column", |call| joined(call, hcat)),
     Builtin::new(
         "vcat(A, ...)",
         "Joins numbers and vectors end to end, or stacks matrices; among matrices a vector counts as a row",
-        vcat,
+        |call| joined(call, vcat),
     ),
-    Builtin::new("rows(X, indices)", "The chosen rows of a matrix, or entries of a vector", |call| choose(call, true)),
-    Builtin::new("cols(X, indices)", "The chosen columns of a matrix", |call| choose(call, false)),
+    Builtin::new(
+        "rows(X, indices)",
+        "The rows of a matrix, or entries of a vector, that indices or a mask choose",
+        |call| choose(call, true),
+    ),
+    Builtin::new("cols(X, indices)", "Likewise, columns of a matrix", |call| choose(call, false)),
     Builtin::new("map(f, x)", "Applies a function of one number to each entry", |call| {
         let source = call.value(1)?;
         let Some(array) = source.as_array() else { return Ok(call.evaluate(0, call.scalar(1)?)?.into()) };
         let entries = array.entries().iter().map(|&x| call.evaluate(0, x)).collect::<Result<_, _>>()?;
-        Ok(source.like(Matrix::new(array.rows(), array.columns(), entries)))
+        let is_mask =
+            matches!(*call.raw(0), Value::Function(index) if call.machine.program.functions[index].is_condition);
+        Ok(source.like(Matrix::new(array.rows(), array.columns(), entries)).masked_if(is_mask))
     }),
     Builtin::new("sort(x)", "The entries of a vector, ascending", |call| {
         let mut entries = sortable(call)?;
         entries.sort_by(f64::total_cmp);
         Ok(entries.into())
     }),
-    Builtin::new("argsort(x)", "The indices that sort a vector, ascending", |call| {
+    Builtin::new("argsort(x)", "The indices that sort a vector, ascending; ties keep their order", |call| {
         let entries = sortable(call)?;
         let mut order: Vec<usize> = (0..entries.len()).collect();
-        order.sort_by(|&a, &b| entries[a].total_cmp(&entries[b]));
+        // Adding zero turns −0 into 0, so that the two are tied.
+        order.sort_by(|&a, &b| (entries[a] + 0.0).total_cmp(&(entries[b] + 0.0)));
         Ok(order.into_iter().map(|index| (index + 1) as f64).collect::<Vec<_>>().into())
     }),
     Builtin::new("cumsum(x)", "The running sums of a vector", |call| {
@@ -67,20 +74,26 @@ pub(super) const BUILDERS: &[Builtin] = &[
         if matrix.columns() == 0 || matrix.entries().iter().any(|entry| entry.is_nan()) {
             return Err(call.failure("a row that is empty or holds NaN has no largest entry"));
         }
+        call.watch(|trace, span| {
+            for row in 0..matrix.rows() {
+                trace.contest(span, (0..matrix.columns()).map(|column| matrix[(row, column)]));
+            }
+        });
         Ok(matrix.row_argmax().into_iter().map(|column| (column + 1) as f64).collect::<Vec<_>>().into())
     }),
 ];
 
 pub(super) const REDUCTIONS: &[Builtin] = &[
     Builtin::new("sum(x)", "The sum of all entries", |call| reduce(call, sum)),
-    Builtin::new("mean(x)", "The mean of all entries", |call| {
+    Builtin::new("mean(x)", "The mean of all entries; of none, it fails the trial", |call| {
+        if call.value(0)?.entries().is_empty() {
+            return Err(call.failure("an empty array has no mean"));
+        }
         reduce(call, |entries| sum(entries) / entries.len() as f64)
     }),
     Builtin::new("prod(x)", "The product of all entries", |call| reduce(call, |entries| entries.iter().product())),
     Builtin::new("sumsq(x)", "The sum of squares of all entries", |call| reduce(call, sum_of_squares)),
-    Builtin::new("norm(x)", "The Euclidean norm; of a matrix, the Frobenius norm", |call| {
-        reduce(call, |entries| sum_of_squares(entries).sqrt())
-    }),
+    Builtin::new("norm(x)", "The Euclidean norm; of a matrix, the Frobenius norm", |call| reduce(call, norm)),
     Builtin::new("length(x)", "The number of entries", |call| Ok((call.value(0)?.entries().len() as f64).into())),
     Builtin::new("dot(x, y)", "The inner product of two vectors", |call| {
         let (x, y) = (call.vector(0)?, call.vector(1)?);
@@ -97,6 +110,15 @@ pub(super) const REDUCTIONS: &[Builtin] = &[
 
 fn sum(entries: &[f64]) -> f64 {
     entries.iter().fold(0.0, |sum, entry| sum + entry)
+}
+
+fn norm(entries: &[f64]) -> f64 {
+    let squares = sum_of_squares(entries);
+    if squares.is_nan() || (1e-280..f64::INFINITY).contains(&squares) {
+        return squares.sqrt();
+    }
+    // The squares have left the range of floats, which the norm may not have.
+    entries.iter().fold(0.0, |norm, &entry| entry.hypot(norm))
 }
 
 fn reduce(call: &mut Call, reduction: fn(&[f64]) -> f64) -> Result<Value, Error> {
@@ -129,6 +151,7 @@ fn standardize(call: &mut Call) -> Result<Value, Error> {
 fn sortable(call: &mut Call) -> Result<Vec<f64>, Error> {
     let entries = call.vector(0)?.entries().to_vec();
     call.charge(30.0 * entries.len() as f64)?;
+    call.watch(|trace, span| trace.order(span, &entries));
     if entries.iter().any(|entry| entry.is_nan()) { Err(call.failure("NaN cannot be sorted")) } else { Ok(entries) }
 }
 
@@ -139,6 +162,13 @@ fn parts(call: &Call) -> Result<Vec<Value>, Error> {
 fn end_to_end(call: &mut Call, parts: &[Value]) -> Result<Vec<f64>, Error> {
     call.allocate(parts.iter().map(|part| part.entries().len()).sum(), 1)?;
     Ok(parts.iter().map(Value::entries).collect::<Vec<_>>().concat())
+}
+
+/// Masks join to a mask.
+fn joined(call: &mut Call, join: fn(&mut Call) -> Result<Value, Error>) -> Result<Value, Error> {
+    let parts = || (0..call.count()).map(|index| call.raw(index));
+    let is_mask = parts().all(Value::fits_a_mask) && parts().any(Value::is_mask);
+    Ok(join(call)?.masked_if(is_mask))
 }
 
 fn hcat(call: &mut Call) -> Result<Value, Error> {
@@ -175,12 +205,12 @@ fn vcat(call: &mut Call) -> Result<Value, Error> {
 fn choose(call: &mut Call, by_rows: bool) -> Result<Value, Error> {
     let source = if by_rows { call.value(0)? } else { Value::Matrix(call.matrix(0)?) };
     let array = source.as_array().ok_or_else(|| call.mismatch(0, "a vector or a matrix"))?;
-    let chosen = |length| Selection::new(&call.value(1)?, length, call.codes[1].span);
+    let chosen = |length| Selection::new(call.raw(1), length, &call.codes[1], call.machine.program);
     let (rows, columns) = if by_rows {
         (chosen(array.rows())?, Selection::all(array.columns()))
     } else {
         (Selection::all(array.rows()), chosen(array.columns())?)
     };
     call.allocate(rows.positions.len(), columns.positions.len())?;
-    Ok(source.like(gather(array, &rows, &columns)))
+    Ok(source.like(gather(array, &rows, &columns)).masked_if(call.raw(0).is_mask()))
 }

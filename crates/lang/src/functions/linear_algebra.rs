@@ -43,20 +43,13 @@ pub(super) const FUNCTIONS: &[Builtin] = &[
         if y.rows() != x.rows() {
             return Err(call.mismatch(1, &format!("a vector of length {}", x.rows())));
         }
-        let (coefficients, sweeps) = linalg::lasso(&x, y.entries(), penalty).map_err(|error| call.failure(error))?;
-        call.charge(sweeps as f64 * x.columns() as f64 * (10.0 + 0.4 * x.rows() as f64))?;
-        Ok(coefficients.into())
+        let solution = call.metered(|may_work| linalg::lasso(&x, y.entries(), penalty, may_work))?;
+        Ok(solution.map_err(|error| call.failure(error))?.into())
     }),
     Builtin::new(
         "max_margin(A)",
         "The shortest w with A @ w ≥ 1. Rows that are not separable fail the trial",
-        |call| {
-            let rows = call.matrix(0)?;
-            call.allocate(rows.rows(), rows.rows())?;
-            charge(call, &rows, 0.5)?;
-            let weights = linalg::max_margin(rows.view()).map_err(|error| call.failure(error))?;
-            Ok(weights.ok_or_else(|| call.failure("the rows are not separable"))?.into())
-        },
+        max_margin,
     ),
     Builtin::new("svdvals(X)", "The singular values, descending", |call| Ok(singular_values(call)?.into())),
     Builtin::new("rank(X, [cutoff])", "The number of singular values that pinv keeps", |call| {
@@ -88,10 +81,10 @@ pub(super) const FUNCTIONS: &[Builtin] = &[
     ),
     Builtin::new("chol(A)", "The lower triangular L with L @ L.T = A, for a positive definite A", |call| {
         let a = symmetric(call, 0.006)?;
-        Ok(Cholesky::new(Matrix::clone(&a))
-            .ok_or_else(|| call.failure("the matrix is not positive definite"))?
-            .factor()
-            .into())
+        let unit = unit_of(&a);
+        let factor = Cholesky::new(Matrix::clone(&a).map(|entry| entry / unit));
+        let factor = factor.ok_or_else(|| call.failure("the matrix is not positive definite"))?.factor();
+        Ok(factor.map(|entry| entry * unit.sqrt()).into())
     }),
     Builtin::new("logdet(A)", "The logarithm of the absolute determinant", |call| {
         let a = square(call)?;
@@ -99,6 +92,30 @@ pub(super) const FUNCTIONS: &[Builtin] = &[
         Ok(linalg::log_determinant(&a).map_err(|error| call.failure(error))?.into())
     }),
 ];
+
+/// A power of four near the largest entry. Dividing by it is exact, and keeps squares within range.
+fn unit_of(x: &Matrix) -> f64 {
+    let largest = x.entries().iter().fold(0.0, |largest, entry| entry.abs().max(largest));
+    if largest.is_normal() { (2.0 * (largest.log2() / 2.0).floor()).exp2() } else { 1.0 }
+}
+
+fn max_margin(call: &mut Call) -> Result<Value, Error> {
+    /// The solver works on products of rows, so its relative error is ε·(length of a row / margin)².
+    const LARGEST_ERROR: f64 = 1e-5;
+    let rows = call.matrix(0)?;
+    call.allocate(rows.rows(), rows.rows())?;
+    charge(call, &rows, 0.5)?;
+    let unit = unit_of(&rows);
+    let rows = Matrix::clone(&rows).map(|entry| entry / unit);
+    let weights = linalg::max_margin(rows.view()).map_err(|error| call.failure(error))?;
+    let mean_square = rows.inner(&rows) / rows.rows() as f64;
+    let is_accurate =
+        |weights: &Vec<f64>| f64::EPSILON * mean_square * linalg::sum_of_squares(weights) <= LARGEST_ERROR;
+    let weights = weights
+        .filter(is_accurate)
+        .ok_or_else(|| call.failure("the rows are not separable, or only by a margin below 5e-6 of their length"))?;
+    Ok(Value::from(weights).map(|weight| weight / unit))
+}
 
 /// Charges for a factorisation whose cubic term is `rate` nanoseconds per unit.
 fn charge(call: &mut Call, x: &Matrix, rate: f64) -> Result<(), Error> {
