@@ -134,7 +134,7 @@ impl<'s, 'a, 'm, 'host> Survey<'s, 'a, 'm, 'host> {
         }
         // No sample lies beyond an end to show a turn next to it, so the gap there has to be short.
         let outgrows = |end: &Sample, beyond: Option<&Sample>| {
-            beyond.is_some_and(|beyond| gap.width() > 4.0 * (beyond.place - end.place).abs())
+            !end.is_on_grid && beyond.is_some_and(|beyond| gap.width() > 4.0 * (beyond.place - end.place).abs())
         };
         Ok(if left.opens.is_some() {
             Step::Guard(left.place + depth(left))
@@ -142,9 +142,9 @@ impl<'s, 'a, 'm, 'host> Survey<'s, 'a, 'm, 'host> {
             Step::Guard(right.place - depth(right))
         } else if doubt.is_some() {
             Step::Split(between(left.place, right.place))
-        } else if left.is_guard && right.is_guard || left.is_guard && outgrows(right, gap.after) && !right.is_on_grid {
-            Step::Split(left.place.midpoint(right.place))
-        } else if right.is_guard && outgrows(left, gap.before) && !left.is_on_grid {
+        } else if left.is_guard && (right.is_guard || outgrows(right, gap.after))
+            || right.is_guard && outgrows(left, gap.before)
+        {
             Step::Split(left.place.midpoint(right.place))
         } else {
             Step::Pass
