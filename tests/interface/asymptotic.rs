@@ -65,3 +65,12 @@ fn a_solver_cannot_reach_a_trial_through_the_setup() {
     assert!(refusal(&format!("{model}\ntheory.program = 'risk = 1'")).contains("a solver of the theory"));
     assert_verdict(&program(setup, "2 + randn()/100", "moment"), Confirmed);
 }
+
+#[test]
+fn a_draw_that_does_not_depend_on_the_size_is_made_once() {
+    let claim = |formula| {
+        format!("setup.program = 's = 1 + uniform(2)'\n{}", limit("proven = false", "s[1] + randn()/n", formula))
+    };
+    assert_verdict(&claim("s[1]"), Confirmed);
+    assert_verdict(&claim("s[2]"), Refuted);
+}

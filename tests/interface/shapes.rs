@@ -155,3 +155,20 @@ fn a_file_s_peak_is_judged_on_its_own_grid() {
         sandbox.expect(status, "verify claim.toml");
     }
 }
+
+#[test]
+fn a_count_has_its_peak_at_a_whole_number() {
+    assert_verdict(&peak("binomial(20, 0.3) == x", "at = 6"), Confirmed);
+    assert_verdict(&peak("binomial(20, 0.3) == x", "at = 7"), Refuted);
+    assert_verdict(&peak("binomial(20, 0.3) == x", "at = 9, within = 1.5"), Refuted);
+}
+
+#[test]
+fn a_weak_pole_under_a_large_bounded_part_is_not_refuted() {
+    let keys =
+        "params = { n = 20, c = 1 }\nlimit.grow = ['n']\ncheck = [{ pole = { along = 'c', at = 1 } }]\nbudget = 2";
+    assert_verdict(&program(keys, "1 + 1e-9 * (1 + uniform())/(abs(c - 1) + 1/n)", "0"), Confirmed);
+    let norm = pole("noise_variance = 1e-8", "at = 1")
+        .replace("check = [{", "budget = 2\ncheck = [{ quantity = 'squared_norm',");
+    assert_ne!(verify(&norm).verdict, Refuted);
+}

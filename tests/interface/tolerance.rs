@@ -105,3 +105,37 @@ fn the_record_says_what_was_drawn() {
     let drawn = |risk| verify(&program("", risk, "1")).model.provenance.remove(0).drawn;
     assert_eq!([drawn("1 + randn()/100"), drawn("1")], ["the values of randn", "nothing"]);
 }
+
+#[test]
+fn the_typical_values_of_a_very_heavy_tail_are_no_constant() {
+    assert_verdict(&program("budget = 0.3", "exp(sum(randn(200)) - 100)", "1"), Inconclusive);
+    assert_verdict(
+        &program("budget = 0.3\ncheck = [{ at_most = 0.01 }]", "exp(sum(randn(200)) - 100)", "0"),
+        Inconclusive,
+    );
+}
+
+#[test]
+fn a_prediction_that_cancellation_has_emptied_decides_nothing() {
+    for (truth, claimed) in [(9.0, 9.0), (8.2, 8.2), (9.0, 10.0)] {
+        let risk = format!("normal_cdf(-{truth}) * (1 + randn()/10)");
+        let record = assert_verdict(&program("", &risk, &format!("1 - normal_cdf({claimed})")), Inconclusive);
+        assert!(record.reason.unwrap().contains("cancellation"));
+    }
+}
+
+#[test]
+fn nor_does_a_value_that_round_off_decides() {
+    let descent = "b = randn(2); w = zeros(2); for k in 1:200 { w = w + 0.3*(b - w) }; risk = log(sumsq(w - b)/sumsq(b) + 1e-300)";
+    let variances = "x = 1e5 + randn(10); risk = mean(x^2) - mean(x)^2; other = mean((x - mean(x))^2)";
+    for (trial, check) in [
+        (descent, "equals = '400 * log(0.7)'"),
+        ("X = randn(4, 8); y = randn(4); risk = sumsq(X @ lstsq(X, y) - y)", "statistic = 'share', equals = 0"),
+        ("X = randn(3, 6); risk = min(eigvalsh(X.T @ X)) >= 0", "equals = 1"),
+        (variances, "always = 'other'"),
+    ] {
+        assert_verdict(&format!("simulate.program = '{trial}'\ncheck = [{{ {check} }}]"), Inconclusive);
+    }
+    let picks = "x = randn(9)/3; risk = sum(abs(x) >= sort(abs(x))[7]) + sum(x == max(x))";
+    assert_verdict(&format!("simulate.program = '{picks}'\ncheck = [{{ equals = 4 }}]"), Confirmed);
+}

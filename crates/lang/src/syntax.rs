@@ -172,6 +172,32 @@ impl Expression {
         uses
     }
 
+    fn has(&self, test: &dyn Fn(&Node) -> bool) -> bool {
+        test(&self.node) || self.node.children().into_iter().any(|child| child.has(test))
+    }
+
+    /// The names that it adds up, as in `k` or `n - k + 1`.
+    fn terms(&self) -> Vec<Use> {
+        match &self.node {
+            Node::Name(name) => vec![Use { name: name.clone(), rounded: false }],
+            Node::Binary(Operator::Add | Operator::Subtract, left, right) => [left.terms(), right.terms()].concat(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// The names that a computed value is tested to equal, alone or in a sum.
+    pub fn equated(&self) -> BTreeSet<Use> {
+        let is_computed = |side: &Expression| !matches!(side.node, Node::Number(_));
+        match &self.node {
+            Node::Binary(Operator::Equal | Operator::NotEqual, left, right)
+                if is_computed(left) && is_computed(right) =>
+            {
+                left.terms().into_iter().chain(right.terms()).collect()
+            }
+            node => node.children().into_iter().flat_map(Expression::equated).collect(),
+        }
+    }
+
     /// Whether the expression is linear in the names that are `random`, so that its mean follows
     /// from theirs.
     pub fn is_linear_in(&self, random: &dyn Fn(&str) -> bool) -> bool {
@@ -187,6 +213,26 @@ impl Expression {
                 fixed(right) && left.is_linear_in(random)
             }
             _ => fixed(self),
+        }
+    }
+}
+
+impl Statement {
+    /// All that it evaluates, also in the body of a loop.
+    fn expressions(&self) -> Vec<&Expression> {
+        match self {
+            Statement::Assign { value, .. } | Statement::Define { body: value, .. } => vec![value],
+            Statement::AssignAt { subscripts, value, .. } => subscripts.iter().chain([value]).collect(),
+            Statement::For { first, last, body, .. } => {
+                [first, last].into_iter().chain(body.iter().flat_map(Self::expressions)).collect()
+            }
+        }
+    }
+
+    fn assigns_entries(&self) -> bool {
+        match self {
+            Statement::For { body, .. } => body.iter().any(Self::assigns_entries),
+            _ => matches!(self, Statement::AssignAt { .. }),
         }
     }
 }
@@ -208,6 +254,25 @@ impl Syntax {
         let mut live = results;
         trace(&self.statements, &mut live, false);
         live
+    }
+
+    /// The names that [`Expression::equated`] finds in any statement.
+    pub fn equated(&self) -> BTreeSet<Use> {
+        self.statements.iter().flat_map(Statement::expressions).flat_map(Expression::equated).collect()
+    }
+
+    /// Whether it both compares and picks entries, and so may use a mask.
+    pub fn may_mask(&self) -> bool {
+        let has = |test: &dyn Fn(&Node) -> bool| {
+            self.statements.iter().flat_map(Statement::expressions).any(|expression| expression.has(test))
+        };
+        let compares =
+            |node: &Node| matches!(node, Node::Binary(operator, ..) if operator.binding() <= binding::COMPARISON);
+        let picks = |node: &Node| match node {
+            Node::Call(name, _) => name == "rows" || name == "cols",
+            _ => matches!(node, Node::Index(..)),
+        };
+        has(&compares) && (has(&picks) || self.statements.iter().any(Statement::assigns_entries))
     }
 
     /// Where the last value given to `name` outside a loop was written.

@@ -86,6 +86,8 @@ impl Look<'_> {
     fn decide_identity(&self, agreement: &Agreement) -> Decision {
         if self.top().rounding > 0.0 {
             Err((Reason::TooFewDigits, Remedy::Nothing))
+        } else if agreement.violations > 0 && agreement.largest_violation <= self.evidence[0].target.trial_round_off() {
+            Err((Reason::UnclearTrials(agreement.violations + agreement.unclear), Remedy::Nothing))
         } else if agreement.violations > 0 {
             Ok(Verdict::Refuted)
         } else if 100 * agreement.unclear > self.trials() {
@@ -97,12 +99,20 @@ impl Look<'_> {
         }
     }
 
-    /// Whether an order or a ratio of two values is one of round-off.
+    /// Whether round-off decides the values, or is what a share counts, or what an order or a ratio compares.
     fn compares_round_off(&self) -> bool {
         let target = &self.evidence[self.evidence.len() - 1].target;
         let is_lost = |side: &Estimate| side.value.abs() <= target.trial_round_off();
         let sides = &self.top().sides;
+        let counts_round_off = |evidence: &Evidence| match evidence.tally.summary {
+            Summary::Share { least_hit, .. } => {
+                least_hit <= target.trial_round_off() || target.may_be_remnant(least_hit)
+            }
+            _ => false,
+        };
         match (target.unit, self.check.statistic) {
+            _ if self.evidence.iter().any(|evidence| evidence.target.trial_round_off().is_infinite()) => true,
+            (Unit::Relative { .. }, Statistic::Share) => self.evidence.iter().any(counts_round_off),
             (Unit::Absolute, Statistic::Share) => {
                 sides.iter().all(is_lost) && sides.iter().any(|side| side.value != 0.0)
             }
@@ -116,9 +126,17 @@ impl Look<'_> {
         let top = self.top();
         let target = &self.evidence[self.evidence.len() - 1].target;
         match &top.sides[..] {
-            [] => target.may_be_remnant(top.value().abs()) && top.value().abs() > 2.0 * top.target.abs(),
+            [] => target.may_be_remnant(top.estimate.value.abs()) && top.estimate.value.abs() > 2.0 * top.target.abs(),
             sides => sides.iter().all(|side| target.may_be_remnant(side.value.abs())),
         }
+    }
+
+    /// Whether the trials are not zero, and agree with the prediction only because cancellation left no digit of it.
+    fn has_lost_its_prediction(&self) -> bool {
+        let top = self.top();
+        let target = &self.evidence[self.evidence.len() - 1].target;
+        let distance = (top.gap.value * top.scale).abs();
+        top.basis == Basis::Zero && distance > target.trial_round_off() && distance <= 2.0 * target.round_off
     }
 
     fn decide(&self, gap: &Gap) -> Decision {
@@ -135,6 +153,7 @@ impl Look<'_> {
         }
         match self.check.decide(gap.estimate.interval) {
             Verdict::Refuted if self.may_be_remnant() => Err((Reason::RoundOff, Remedy::Nothing)),
+            Verdict::Confirmed if self.has_lost_its_prediction() => Err((Reason::LostPrediction, Remedy::Nothing)),
             Verdict::Inconclusive => Err(self.what_is_missing(gap)),
             verdict => Ok(verdict),
         }
@@ -175,7 +194,10 @@ impl Look<'_> {
     /// Trials that scatter cannot confirm a prediction of zero, so the advice is another.
     fn advice_at_zero(&self, (reason, remedy): (Reason, Remedy)) -> (Reason, Remedy) {
         let is_equality = self.check.accept.low.is_finite() && self.check.accept.high.is_finite();
-        if self.top().basis != Basis::Zero || !is_equality || matches!(reason, Reason::RoundOff) {
+        if self.top().basis != Basis::Zero
+            || !is_equality
+            || matches!(reason, Reason::RoundOff | Reason::LostPrediction)
+        {
             return (reason, remedy);
         }
         let patience = self.check.refuting_trials.max(PATIENCE_AT_ZERO * self.check.first_trials);
@@ -204,7 +226,7 @@ pub(crate) fn assess(
         gap.estimate.interval = Interval::ALL;
         Err((Reason::TooFewRows(FEWEST_ROWS), Remedy::MoreTrials))
     } else if check.sizes == Sizes::Growth {
-        growth::decide(&rungs, std::array::from_fn(|rung| evidence[rung].size))
+        growth::decide(&rungs, std::array::from_fn(|rung| evidence[rung].size), check.looks_far)
     } else {
         look.decide(&gap).map_err(|obstacle| look.advice_at_zero(obstacle))
     };

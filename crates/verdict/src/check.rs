@@ -245,6 +245,7 @@ impl Outcome {
         self.gap = self.gap.negated();
         for rung in &mut self.rungs {
             rung.gap = rung.gap.negated();
+            rung.estimate = rung.gap.mapped(rung.target, rung.scale);
             rung.sides.reverse();
         }
         self

@@ -10,6 +10,14 @@ use crate::{Interval, Reason, Rung, Verdict};
 const SETTLING_RATE: f64 = 0.5;
 /// It has also settled if it cannot have risen by this share of itself, unless its rises are shown to persist.
 const FLAT: f64 = 0.1;
+/// Where a pole is claimed, also by this share of the trials' scatter. A share of the value alone would
+/// let any pole hide under a large enough constant.
+const FLAT_IN_SCATTER: f64 = 0.25;
+/// Neither counts while the trials scatter this many times as widely at the top as at the bottom. Under
+/// a large bounded part, a weak pole shows in that long before it moves the median.
+const WIDENING: f64 = 2.5;
+/// The interval of a median spans about this many standard errors of a mean.
+const ERRORS_IN_INTERVAL: f64 = 13.0;
 /// At a far larger size, a median that diverges has kept this share of its exponent.
 const KEPT_EXPONENT: f64 = 0.75;
 
@@ -18,8 +26,16 @@ fn rise(lower: &Rung, upper: &Rung) -> Interval {
     upper.gap.interval.less(lower.gap.interval)
 }
 
+/// Roughly the standard deviation of trials that are normal, from the width of their median's interval.
+fn scatter(rung: &Rung) -> f64 {
+    let Interval { low, high } = rung.gap.interval;
+    (high - low - 2.0 * (rung.round_off + rung.rounding)).max(0.0) * (rung.trials as f64).sqrt() / ERRORS_IN_INTERVAL
+}
+
 /// *Confirmed* if the median diverges, and *refuted* if it settles.
-pub(crate) fn decide(rungs: &[Rung], sizes: [f64; 3]) -> Decision {
+///
+/// A place that `is_suspect` lies where the pole is claimed, so it must show more to count as flat.
+pub(crate) fn decide(rungs: &[Rung], sizes: [f64; 3], is_suspect: bool) -> Decision {
     let first = rise(&rungs[0], &rungs[1]);
     let second = rise(&rungs[1], &rungs[2]);
     let ratio_of_rises = |curve: fn(f64) -> f64| {
@@ -30,10 +46,13 @@ pub(crate) fn decide(rungs: &[Rung], sizes: [f64; 3]) -> Decision {
     let settling_ratio = ratio_of_rises(|size| size.powf(-SETTLING_RATE));
     let shrinks = second.high <= settling_ratio * first.low.max(0.0);
     let persists = first.low > 0.0 && second.low > settling_ratio * first.high;
-    let is_flat = !persists && second.high <= FLAT * top.gap.value.abs() + 4.0 * top.round_off;
+    let widens = !top.is_constant && scatter(top) > WIDENING * scatter(&rungs[0]);
+    let beside_scatter = if is_suspect { FLAT_IN_SCATTER * scatter(top) } else { f64::INFINITY };
+    let negligible = (FLAT * top.gap.value.abs()).min(beside_scatter) + 4.0 * (top.round_off + top.rounding);
+    let is_flat = !persists && second.high <= negligible;
     if first.low > 0.0 && second.low > ratio_of_rises(f64::ln) * first.high {
         Ok(Verdict::Confirmed)
-    } else if shrinks || is_flat {
+    } else if (shrinks || is_flat) && !widens {
         Ok(Verdict::Refuted)
     } else {
         let is_precise = second.high - second.low < FLAT * second.low;
@@ -45,7 +64,9 @@ pub(crate) fn decide(rungs: &[Rung], sizes: [f64; 3]) -> Decision {
 pub(crate) fn expected_far(rungs: &[Rung], verdict: Verdict, times: f64) -> Interval {
     let [low, middle, top] = [0, 1, 2].map(|rung| rungs[rung].gap.value);
     if verdict == Verdict::Refuted {
-        let still_to_come = rise(&rungs[1], &rungs[2]).high.max(FLAT * top.abs());
+        // Rises that shrink as fast as size^−0.3 add up to twice the last. A fall may also turn back.
+        let last = rise(&rungs[1], &rungs[2]);
+        let still_to_come = 2.0 * last.high.max(-last.low);
         return Interval { high: rungs[2].gap.interval.high + still_to_come, ..Interval::ALL };
     }
     let spacing = rungs[2].stage.factor() / rungs[1].stage.factor();

@@ -31,7 +31,7 @@ pub use judge::{Judgement, judge};
 pub use ladder::Rate;
 pub use level::{ERROR_RATE, Level};
 pub use reason::Reason;
-pub use round_off::{PERTURBATIONS, round_off_bound};
+pub use round_off::{DRAWS_TO_TELL_CHAOS, PERTURBATIONS, round_off_bound};
 pub use rung::{Basis, Evidence, Rung};
 pub use sampler::{Demand, Sampler, stages};
 pub use summit::{Comparison, Finding, Peak, Place, Pole, Shown, Summit, Witness};

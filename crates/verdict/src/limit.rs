@@ -98,7 +98,7 @@ impl Height<'_> {
     /// Far below its prediction, a value may multiply at each rung while the gap hardly moves.
     pub fn is_settling(&self) -> bool {
         let top = &self.rungs[2];
-        let own_size = if top.sides.is_empty() { (top.value() / top.scale).abs() } else { 1.0 };
+        let own_size = if top.sides.is_empty() { (top.estimate.value / top.scale).abs() } else { 1.0 };
         let last_step = self.contrast(LAST_STEP);
         let moves = [FIRST_STEP, LAST_STEP, BOTH_STEPS].into_iter().any(|step| least_size(self.contrast(step)) > 0.0);
         let steps_shrink = self.ladder(ASSUMED_SLOWEST.min(0.75 * self.rate.power)).haste.low > 0.0;

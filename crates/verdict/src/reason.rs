@@ -37,6 +37,8 @@ pub enum Reason {
     Flat,
     /// Round-off is as large as the gap that matters.
     RoundOff,
+    /// Cancellation leaves no digit of the prediction.
+    LostPrediction,
     /// A file's numbers are rounded too coarsely.
     TooFewDigits,
     /// The prediction is zero, of which no share is a tolerance.
@@ -99,7 +101,7 @@ impl fmt::Display for Reason {
                 "finite-size bias: it may still exceed the tolerance at the largest sizes; use larger sizes".into()
             }
             Reason::SlowConvergence => {
-                "slow convergence: the gap does not shrink with size as a limit needs; use larger sizes, and check \
+                "slow convergence: the gap does not yet close as fast as a limit needs; use larger sizes, and check \
                  `grow` and `rate`"
                     .into()
             }
@@ -139,8 +141,13 @@ impl fmt::Display for Reason {
                     .into()
             }
             Reason::RoundOff => {
-                "the values are so small that round-off may decide; `absolute_tolerance` says what may be ignored, \
-                 or `exclude` the point"
+                "round-off may decide the values; `exclude` the point, or say what may be ignored with \
+                 `absolute_tolerance`, or with a threshold in a count"
+                    .into()
+            }
+            Reason::LostPrediction => {
+                "cancellation leaves no digit of the formula's value; write it without the subtraction, as in \
+                 normal_cdf(-x) for 1 - normal_cdf(x)"
                     .into()
             }
             Reason::TooFewDigits => {

@@ -46,6 +46,8 @@ pub struct Rung {
     pub scale: f64,
     /// What that unit is.
     pub basis: Basis,
+    /// The statistic itself, which keeps its digits however far below the prediction it lies.
+    pub estimate: Estimate,
     /// The gap at these sizes.
     pub gap: Estimate,
     /// The part of the gap's interval that allows for round-off.
@@ -56,13 +58,6 @@ pub struct Rung {
     pub is_constant: bool,
     /// The two values from which a paired one was made.
     pub sides: Vec<Estimate>,
-}
-
-impl Rung {
-    /// The estimate in the quantity's own units.
-    pub(crate) fn value(&self) -> f64 {
-        self.target + self.gap.value * self.scale
-    }
 }
 
 /// The rungs of one look. They measure their gaps alike, so that a ladder may compare them.
@@ -90,6 +85,16 @@ fn round_off(check: &Check, target: &Target) -> f64 {
         _ => target.trial_round_off(),
     };
     target.round_off + of_trials
+}
+
+/// The size beside which a sample's scatter may be negligible. It is not that of the prediction:
+/// values far below it may be the typical ones of a very heavy tail.
+fn size_of_values(Evidence { target, tally, .. }: &Evidence, scale: f64) -> f64 {
+    let Interval { low, high } = tally.range();
+    match target.unit {
+        Unit::Relative { least } => low.abs().min(high.abs()).max(least),
+        Unit::Sides | Unit::Absolute => scale,
+    }
 }
 
 struct Measure<'a> {
@@ -148,10 +153,11 @@ impl Measure<'_> {
         let (scale, basis) = self.scale(target, &sides);
         let round_off = if basis == Basis::Zero { self.widest_round_off } else { round_off(self.check, target) };
         let round_off = round_off + target.round_off_of_step(&sides);
-        let noise_floor = round_off.max(NEGLIGIBLE * self.check.tolerance * scale);
+        let noise_floor =
+            (round_off - target.round_off).max(NEGLIGIBLE * self.check.tolerance * size_of_values(evidence, scale));
         let mut estimate = tally.estimate_above(self.level, noise_floor);
         if let Some(size) = self.unseen_event(evidence, estimate.value, &sides, noise_floor) {
-            let shift = size * self.level.surprise() / tally.trials() as f64;
+            let shift = target.unseen_shift(size, self.level.surprise() / tally.trials() as f64);
             estimate.interval = Interval::around(estimate.value, shift);
             estimate.standard_error = shift / self.level.normal();
         }
@@ -169,10 +175,11 @@ impl Measure<'_> {
             target: predicted,
             scale,
             basis,
+            estimate,
             gap: estimate.mapped(-predicted, 1.0).mapped(0.0, scale.recip()),
             round_off: round_off / scale,
             rounding: rounding / scale,
-            is_constant: sides.is_empty() && low <= high && high - low <= noise_floor,
+            is_constant: sides.is_empty() && (high - low).is_finite() && high - low <= noise_floor,
             sides,
         }
     }

@@ -19,7 +19,7 @@ fn ordered(bits: i64) -> i64 {
 
 impl Sketch {
     pub fn new(relative_width: f64) -> Self {
-        let kept_bits = (-relative_width.log2()).ceil().clamp(8.0, 20.0) as u32;
+        let kept_bits = (-relative_width.log2()).ceil().clamp(8.0, 50.0) as u32;
         let range = Interval { low: f64::INFINITY, high: f64::NEG_INFINITY };
         Self { dropped_bits: f64::MANTISSA_DIGITS - 1 - kept_bits, buckets: BTreeMap::new(), range }
     }
@@ -57,6 +57,8 @@ impl Sketch {
             high: if most < count { self.order_statistic(most + 1.0).high } else { f64::INFINITY },
         };
         let middle = self.order_statistic((share * count).ceil());
-        (middle.low.midpoint(middle.high), interval)
+        // A bucket that holds a whole number is most likely full of it.
+        let whole = Some(middle.low.ceil()).filter(|whole| *whole <= middle.high && middle.high - middle.low < 1.0);
+        (whole.unwrap_or(middle.low.midpoint(middle.high)), interval)
     }
 }

@@ -2,10 +2,14 @@
 
 use crate::moments::Moments;
 use crate::sketch::Sketch;
-use crate::{Check, Estimate, Interval, Level, Statistic, binomial};
+use crate::{Check, Estimate, Interval, Level, Sizes, Statistic, binomial};
 
 /// A mean more skewed than this gets no interval.
 pub(crate) const TAIL_GATE: f64 = 0.1;
+
+/// The least relative width of a histogram's buckets, and the same for a check with few trials.
+const FINE: f64 = 1e-6;
+const FINEST: f64 = 1e-13;
 
 /// How two sides of an identity compared.
 #[derive(Debug, Clone, Copy, Default)]
@@ -15,6 +19,8 @@ pub(crate) struct Agreement {
     /// Trials in which round-off could hide a violation, or pass for one.
     pub unclear: u64,
     pub worst: f64,
+    /// The most by which the sides differed in a violation.
+    pub largest_violation: f64,
 }
 
 impl Agreement {
@@ -32,7 +38,10 @@ impl Agreement {
         if allowed > 1e-4 || discrepancy > allowed && (has_no_scale || may_be_cancellation) {
             self.unclear += 1;
         } else {
-            self.violations += u64::from(discrepancy > allowed);
+            if discrepancy > allowed {
+                self.violations += 1;
+                self.largest_violation = self.largest_violation.max(excess);
+            }
             self.worst = self.worst.max(discrepancy);
         }
     }
@@ -42,7 +51,11 @@ impl Agreement {
 pub(crate) enum Summary {
     Mean(Moments),
     Quantile(f64, Sketch),
-    Share(u64),
+    Share {
+        hits: u64,
+        /// The least size of a value that is not zero.
+        least_hit: f64,
+    },
     Identity(Agreement),
     /// Nothing, as the statistic follows from the two sides.
     OfSides,
@@ -53,7 +66,7 @@ impl Summary {
         match statistic {
             Statistic::Mean => Summary::Mean(Moments::EMPTY),
             Statistic::Quantile(level) => Summary::Quantile(level, Sketch::new(resolution)),
-            Statistic::Share => Summary::Share(0),
+            Statistic::Share => Summary::Share { hits: 0, least_hit: f64::INFINITY },
             Statistic::MedianDifference => Summary::OfSides,
             Statistic::Identity(slack) => Summary::Identity(Agreement { slack, ..Agreement::default() }),
         }
@@ -65,7 +78,11 @@ impl Summary {
         match self {
             Summary::Mean(moments) if value.is_finite() => moments.add(value),
             Summary::Quantile(_, sketch) if !value.is_nan() => sketch.add(value),
-            Summary::Share(hits) if !value.is_nan() => *hits += u64::from(value != 0.0),
+            Summary::Share { .. } if value == 0.0 => {}
+            Summary::Share { hits, least_hit } if !value.is_nan() => {
+                *hits += 1;
+                *least_hit = least_hit.min(value.abs());
+            }
             Summary::OfSides => {}
             _ => return false,
         }
@@ -76,10 +93,14 @@ impl Summary {
         match (self, other) {
             (Summary::Mean(own), Summary::Mean(other)) => own.merge(other),
             (Summary::Quantile(_, own), Summary::Quantile(_, other)) => own.merge(other),
-            (Summary::Share(own), Summary::Share(other)) => *own += other,
+            (Summary::Share { hits, least_hit }, Summary::Share { hits: more, least_hit: other }) => {
+                *hits += more;
+                *least_hit = least_hit.min(*other);
+            }
             (Summary::Identity(own), Summary::Identity(other)) => {
                 own.violations += other.violations;
                 own.unclear += other.unclear;
+                own.largest_violation = own.largest_violation.max(other.largest_violation);
                 own.worst = own.worst.max(other.worst);
             }
             (Summary::OfSides, Summary::OfSides) => {}
@@ -103,7 +124,7 @@ impl Summary {
                 Estimate { value: moments.mean, interval, standard_error, skewness }
             }
             Summary::Quantile(share, sketch) => exact(sketch.quantile(*share, trials, level)),
-            Summary::Share(hits) => {
+            Summary::Share { hits, .. } => {
                 let share = *hits as f64 / trials as f64;
                 exact((share, binomial::chances(share, trials, level)))
             }
@@ -126,7 +147,8 @@ pub struct Tally {
 impl Tally {
     /// An empty tally for this check.
     pub fn new(check: &Check) -> Self {
-        let resolution = check.tolerance / 32.0;
+        // A pole may be weak beside the rest of its quantity.
+        let resolution = if check.sizes == Sizes::Growth { FINEST } else { (check.tolerance / 32.0).max(FINE) };
         // Sides that are only drawn need no more than the coarsest histogram.
         let of_sides = if check.statistic == Statistic::MedianDifference { resolution } else { 1.0 };
         let sides = check.sides.map_or_else(Vec::new, |statistic| vec![Summary::new(statistic, of_sides); 2]);
@@ -217,7 +239,7 @@ impl Tally {
         match &self.summary {
             Summary::Mean(moments) => moments.range(),
             Summary::Quantile(_, sketch) => sketch.range,
-            Summary::Share(_) | Summary::Identity(_) | Summary::OfSides => Interval::ALL,
+            Summary::Share { .. } | Summary::Identity(_) | Summary::OfSides => Interval::ALL,
         }
     }
 

@@ -35,6 +35,8 @@ pub struct Target {
     pub round_off: f64,
     /// The same for the value of a trial, where that was measured.
     pub trial_round_off: Option<f64>,
+    /// Whether a trial may depend on a random draw.
+    pub is_random: bool,
     /// The largest prediction of the statement at any point, or 1 if that is more.
     pub magnitude: f64,
 }
@@ -42,7 +44,7 @@ pub struct Target {
 impl Target {
     /// A value whose gap is measured as it is.
     pub fn absolute(value: f64) -> Self {
-        Self { value, unit: Unit::Absolute, round_off: 0.0, trial_round_off: None, magnitude: 1.0 }
+        Self { value, unit: Unit::Absolute, round_off: 0.0, trial_round_off: None, is_random: true, magnitude: 1.0 }
     }
 
     /// A value whose gap is measured as a share of it.
@@ -76,6 +78,12 @@ impl Target {
         let is_presumed = self.unit == Unit::Sides && self.trial_round_off.is_none();
         let larger_side = sides.iter().map(|side| side.value.abs()).fold(0.0, f64::max);
         if is_presumed && larger_side.is_finite() { PRESUMED_IN_STEP * larger_side } else { 0.0 }
+    }
+
+    /// How far an unseen event of this size and at most this chance may move a mean. Where nothing
+    /// is drawn there is none, but the prediction may be what a solver left of zero.
+    pub(crate) fn unseen_shift(&self, size: f64, chance: f64) -> f64 {
+        size * if self.is_random { chance } else { POSSIBLE_REMNANT }
     }
 
     /// Whether a simulated value of this size may be round-off as a whole.

@@ -15,6 +15,8 @@ pub const FIRST_TRIALS: u64 = 256;
 pub const FEWEST_TRIALS: u64 = 32;
 /// The most trials at the sixteenth and last look.
 pub const MOST_TRIALS: u64 = FIRST_TRIALS << 15;
+/// The same for the growth of a median, whose histograms keep nearly every value.
+const MOST_FOR_GROWTH: u64 = 1 << 16;
 /// A ladder may move to larger sizes this many times.
 const MOST_CLIMBS: u8 = 3;
 /// Two bias terms that cancel in the ladder's difference hide a tolerance only if they put the
@@ -143,7 +145,8 @@ impl<'a> Track<'a> {
     fn double_trials(&mut self, phase: Phase) {
         self.trials = self.trials.end..2 * self.trials.end;
         let last_look = self.check.first_trials.max(FEWEST_TRIALS) * (MOST_TRIALS / FIRST_TRIALS);
-        self.phase = if self.trials.end <= MOST_TRIALS.min(last_look) { phase } else { Phase::Ended };
+        let most = if self.check.sizes == Sizes::Growth { MOST_FOR_GROWTH } else { MOST_TRIALS };
+        self.phase = if self.trials.end <= most.min(last_look) { phase } else { Phase::Ended };
     }
 
     /// Lets the ladder's verdict stand, as no far larger size is within reach.

@@ -13,6 +13,9 @@ use crate::claim::Trials;
 use crate::error::Fault;
 use crate::{Claim, Point};
 
+/// These functions, and masks, give other values than in release 0.1.0, whose trials must not serve for them.
+const REVISED: [&str; 7] = ["lasso", "integral", "gauss_expect", "argmin", "root", "mod", "max_margin"];
+
 /// Hashes a table once, however many cells share it.
 #[derive(Default)]
 struct Arrays(Vec<(Arc<Matrix>, Key)>);
@@ -62,10 +65,10 @@ impl Simulator {
                     (Some(Value::MatrixMask(array)), named) => named.with_text("masks").with_key(arrays.key(array)),
                     (value, named) => named.with_numbers(value.map_or(&[], Value::entries)),
                 };
-                syntax
-                    .inputs_of(results())
-                    .into_iter()
-                    .fold(with_functions(Key::default().with_text(text), own.inputs_of(results())), with_input)
+                let inputs = syntax.inputs_of(results());
+                let is_revised = syntax.may_mask() || inputs.iter().any(|used| REVISED.contains(&used.name.as_str()));
+                let key = with_functions(Key::default().with_text(text), own.inputs_of(results()));
+                inputs.into_iter().fold(if is_revised { key.with_text("revision 1") } else { key }, with_input)
             }
             _ => unreachable!("only models and programs are stored"),
         })

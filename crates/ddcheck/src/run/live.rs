@@ -77,7 +77,7 @@ impl Run<'_> {
 
     /// The nominal nanoseconds of one run of the setup.
     fn redrawing_work(&self, stage: Stage) -> f64 {
-        self.space.setup.work(stream(self.options.seed, true, stage)) + REBUILDING_WORK
+        self.space.setup.work(stage) + REBUILDING_WORK
     }
 
     fn simulation(&self, points: &[Option<&Point>], request: Request, stage: Stage) -> Result<Simulation, Fault> {
@@ -325,6 +325,8 @@ pub(super) struct Live<'a> {
     pub run: &'a Run<'a>,
     pub items: &'a [usize],
     pub targets: Targets<'a>,
+    /// For each statement so far, whether its values may depend on a draw.
+    pub is_random: BTreeMap<usize, bool>,
 }
 
 impl Sampler for Live<'_> {
@@ -333,7 +335,9 @@ impl Sampler for Live<'_> {
     fn target(&mut self, check: usize, stage: Stage) -> Result<Target, Fault> {
         let item = self.items[check];
         let target = self.targets.target(item, Some(stage))?;
-        Ok(Target { trial_round_off: self.run.trial_round_off(item, stage), ..target })
+        let statement = self.run.plan.items[item].statement;
+        let is_random = *self.is_random.entry(statement).or_insert_with(|| self.run.is_random(item));
+        Ok(Target { trial_round_off: self.run.trial_round_off(item, stage), is_random, ..target })
     }
 
     fn farthest(&mut self, check: usize, top: Stage, trials: u64, work: f64) -> Result<Option<Stage>, Fault> {

@@ -95,8 +95,8 @@ struct Run<'c> {
     evidence: Vec<Vec<Evidence>>,
     points: RefCell<BTreeMap<Option<Stage>, Points>>,
     predictions: RefCell<BTreeMap<Option<Stage>, Rc<Predictions>>>,
-    /// By cell and stage.
-    perturbed: RefCell<BTreeMap<(usize, Stage), Perturbed>>,
+    /// By cell, stage and number of draws.
+    perturbed: RefCell<BTreeMap<(usize, Stage, u64), Perturbed>>,
     simulations: Simulations,
 }
 
@@ -184,7 +184,12 @@ impl<'c> Run<'c> {
         budget: f64,
     ) -> Result<Judgement, Fault> {
         if self.survey.is_none() {
-            return judge(checks, summits, budget * 1e9, &mut Live { run: self, items, targets });
+            return judge(
+                checks,
+                summits,
+                budget * 1e9,
+                &mut Live { run: self, items, targets, is_random: BTreeMap::new() },
+            );
         }
         let level = Level::of_claim(checks.len());
         let look = |(&item, check): (&usize, &Check)| {

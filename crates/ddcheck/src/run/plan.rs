@@ -167,6 +167,15 @@ impl Planner<'_> {
         columns.map(|&column| self.quantities[column].as_str()).collect()
     }
 
+    /// Whether a trial tests a parameter for equality, as in `successes == k`, which only whole values can pass.
+    pub fn is_equated(&self, statement: &Statement, name: &str) -> bool {
+        let mut equated = statement.assertion.quantity.expression.equated();
+        if let Simulator::Program { syntax, .. } = self.simulator {
+            equated.extend(syntax.equated());
+        }
+        equated.iter().any(|used| used.name == name)
+    }
+
     /// The quantities whose known tails bear on a statement.
     fn tailed(&self, statement: &Statement) -> Vec<&str> {
         if statement.needs_moments() { self.read_linearly(statement) } else { Vec::new() }

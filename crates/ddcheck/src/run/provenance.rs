@@ -10,6 +10,8 @@ use super::Run;
 use super::simulator::Simulator;
 use crate::language::is_draw;
 
+const NOTHING: &str = "nothing";
+
 impl Run<'_> {
     /// The random functions on which a program's quantity depends.
     fn draws_behind(&self, quantity: &str) -> String {
@@ -19,7 +21,7 @@ impl Run<'_> {
         }
         let names = sources.iter().map(|used| used.name.as_str());
         let draws: BTreeSet<&str> = names.filter(|name| is_draw(name) && !self.space.claim.defines(name)).collect();
-        if draws.is_empty() { "nothing".into() } else { format!("the values of {}", Vec::from_iter(draws).join(", ")) }
+        if draws.is_empty() { NOTHING.into() } else { format!("the values of {}", Vec::from_iter(draws).join(", ")) }
     }
 
     fn provenance_of(&self, column: usize, fidelity: Fidelity) -> Vec<Provenance> {
@@ -38,6 +40,16 @@ impl Run<'_> {
             // What these drew is not known here.
             Simulator::Function { .. } | Simulator::File(_) => Vec::new(),
         }
+    }
+
+    /// Whether an item's values may depend on a draw.
+    pub(super) fn is_random(&self, item: usize) -> bool {
+        let statement = &self.plan.statements[self.plan.items[item].statement];
+        let is_fixed = |column: &usize| {
+            let provenance = self.provenance_of(*column, statement.fidelity());
+            !provenance.is_empty() && provenance.iter().all(|provenance| provenance.drawn == NOTHING)
+        };
+        statement.reads_redrawn_setup || !statement.quantity.columns.iter().all(is_fixed)
     }
 
     pub(super) fn provenance(&self) -> Vec<Provenance> {

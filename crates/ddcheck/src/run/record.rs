@@ -84,7 +84,9 @@ impl Run<'_> {
         let statement = &self.plan.statements[item.statement];
         let top = outcome.rungs.last();
         let (theory, scale) = self.shown_target(*index, outcome, targets)?;
-        let estimate = outcome.gap.mapped(theory, scale);
+        let is_measured =
+            matches!(check.sizes, Sizes::Fixed(_)) && claim.limit.is_none() && !outcome.gap.value.is_nan();
+        let estimate = top.filter(|_| is_measured).map_or(outcome.gap.mapped(theory, scale), |top| top.estimate);
         let Interval { low, high } = outcome.gap.interval;
         let lacks_mean =
             matches!(outcome.reason, Some(Reason::NoVariance(_) | Reason::InfiniteTheory | Reason::HeavyTail(_)));
@@ -171,7 +173,10 @@ impl Run<'_> {
             record.series = survey.series_names();
         }
         if self.is_redrawn() {
-            record.notes.push("[setup] draws, so each trial of this limit has a setup of its own.".into());
+            record.notes.push("[setup] draws, so each trial of this limit has a setup of its own, and the verdict is about their average.".into());
+        }
+        if self.plan.statements.iter().any(|statement| statement.has_own_predictions) {
+            record.notes.push("The formula depends on the setup's draws. Its gaps are judged, and shown against one draw at the stated sizes.".into());
         }
         record.swept = self.plan.swept.clone();
         record.symbols = symbols(&self.space.parameters);

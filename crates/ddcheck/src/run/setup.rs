@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use ddcheck_lang::{Context, Use, Value};
 use ddcheck_sim::Stream;
+use ddcheck_verdict::Stage;
 
 use super::formula::Script;
 use crate::error::Fault;
@@ -12,7 +13,7 @@ use crate::{Claim, Point, language};
 
 /// A run of the program.
 struct Outcome {
-    stream: Stream,
+    stage: Stage,
     inputs: Vec<Option<Value>>,
     values: Vec<(String, Value)>,
     rounded: bool,
@@ -24,7 +25,7 @@ pub(super) struct Setup {
     pub script: Arc<Script>,
     /// The parameters that the program reads.
     inputs: Vec<String>,
-    /// The latest run on each stream. Points that differ only in other parameters share its arrays.
+    /// The latest run at each stage. Points that differ only in other parameters share its arrays.
     latest: RefCell<Vec<Outcome>>,
 }
 
@@ -57,9 +58,9 @@ impl Setup {
         self.data.iter().map(|(name, _)| name.clone()).chain(self.script.assigned()).collect()
     }
 
-    /// The nominal nanoseconds of the latest run on this stream.
-    pub fn work(&self, stream: Stream) -> f64 {
-        self.latest.borrow().iter().find(|outcome| outcome.stream == stream).map_or(0.0, |outcome| outcome.work)
+    /// The nominal nanoseconds of the latest run at this stage.
+    pub fn work(&self, stage: Stage) -> f64 {
+        self.latest.borrow().iter().find(|outcome| outcome.stage == stage).map_or(0.0, |outcome| outcome.work)
     }
 
     /// Runs the program within `work_limit`, and notes in `rounded` whether it rounded anything.
@@ -67,24 +68,24 @@ impl Setup {
     pub fn extend(
         &self,
         point: &mut Point,
-        stream: Stream,
+        (stage, stream): (Stage, Stream),
         work_limit: f64,
         rounded: &mut bool,
     ) -> Result<usize, Fault> {
         point.0.extend(self.data.iter().cloned());
         let inputs: Vec<_> = self.inputs.iter().map(|name| point.0.get(name).cloned()).collect();
         let mut latest = self.latest.borrow_mut();
-        latest.retain(|outcome| outcome.stream != stream || outcome.inputs == inputs);
-        if latest.iter().all(|outcome| outcome.stream != stream) {
+        latest.retain(|outcome| outcome.stage != stage || outcome.inputs == inputs);
+        if latest.iter().all(|outcome| outcome.stage != stage) {
             let mut generator = stream.generator();
             let mut context = Context { host: Some(&mut generator), work_limit, ..Context::default() };
             let frame = self.script.run(point, &mut context);
             *rounded |= context.rounded;
             let (frame, assigned) = (frame?, self.script.program.assigned());
             let values = assigned.map(|(name, slot)| (name.into(), frame.get(slot).clone())).collect();
-            latest.push(Outcome { stream, inputs, values, rounded: context.rounded, work: context.work });
+            latest.push(Outcome { stage, inputs, values, rounded: context.rounded, work: context.work });
         }
-        let outcome = latest.iter().find(|outcome| outcome.stream == stream).expect("it was just made");
+        let outcome = latest.iter().find(|outcome| outcome.stage == stage).expect("it was just made");
         *rounded |= outcome.rounded;
         point.0.extend(outcome.values.iter().cloned());
         Ok(outcome.values.iter().map(|(_, value)| value.entries().len()).sum())

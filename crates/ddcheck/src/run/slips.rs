@@ -2,7 +2,7 @@
 
 use ddcheck_lang::{Expression, Span, Use, is_whole};
 use ddcheck_verdict::record::{ClaimRecord, Kind};
-use ddcheck_verdict::{Basis, Check, Interval, Outcome, Rate, Sizes, Stage, Verdict, percent, significant};
+use ddcheck_verdict::{Basis, Check, Interval, Outcome, Rate, Sizes, Stage, Statistic, Verdict, percent, significant};
 
 use super::Run;
 use super::formula::Formula;
@@ -256,7 +256,7 @@ impl Run<'_> {
     pub(super) fn setup_hint(&self, verdict: Verdict) -> Option<String> {
         let names = self.space.visible.iter().map(|name| Use { name: name.clone(), rounded: false }).collect();
         let draws = self.space.claim.setup.inputs_of(names).iter().any(|used| is_draw(&used.name));
-        (draws && self.space.claim.limit.is_none() && verdict != Verdict::Confirmed)
+        (draws && !self.is_redrawn() && verdict != Verdict::Confirmed)
             .then(|| "[setup] draws once per point, so the formula must hold for that draw; to average over it, draw in [simulate]".into())
     }
 
@@ -267,8 +267,9 @@ impl Run<'_> {
         let refuted: std::collections::BTreeSet<usize> =
             self.all_items().into_iter().filter(is_refuted).map(|item| self.plan.items[item].statement).collect();
         let is_suspect = |item: &usize| {
-            let is_testable =
-                self.plan.checks[*item].obstacle.is_none() && statement(*item).assertion.displacement == 0.0;
+            let is_testable = self.plan.checks[*item].statistic != Statistic::Share
+                && self.plan.checks[*item].obstacle.is_none()
+                && statement(*item).assertion.displacement == 0.0;
             refuted.contains(&self.plan.items[*item].statement) && statement(*item).kind == Kind::Equals && is_testable
         };
         let items: Vec<usize> = self.all_items().into_iter().filter(is_suspect).collect();

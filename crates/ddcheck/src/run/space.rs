@@ -65,6 +65,8 @@ pub(super) struct Space<'c> {
     pub setup: Setup,
     /// At most this many points have a run of the setup to themselves.
     setup_runs: usize,
+    /// Whether a limit runs the setup for each trial.
+    redraws: bool,
     /// Found on first use, since `simulate` needs no theory.
     theory_names: OnceCell<Result<Vec<String>, Fault>>,
 }
@@ -148,8 +150,20 @@ impl<'c> Space<'c> {
         let setup = Setup::new(claim, &parameters)?;
         let visible = [parameters.clone(), setup.names()].concat();
         let (points, theory_names) = (points.into(), OnceCell::new());
-        let mut space =
-            Self { claim, seed, sources, axes, parameters, visible, points, setup, setup_runs: 1, theory_names };
+        let mut space = Self {
+            claim,
+            seed,
+            sources,
+            axes,
+            parameters,
+            visible,
+            points,
+            setup,
+            setup_runs: 1,
+            redraws: false,
+            theory_names,
+        };
+        space.redraws = space.draws_by_size();
         space.setup_runs = space.count_setup_runs(columns);
         claim.limit.iter().flat_map(|limit| &limit.grow).try_for_each(|name| space.require_parameter(name))?;
         Ok(space)
@@ -238,24 +252,36 @@ impl<'c> Space<'c> {
         work_limit: f64,
         rounded: &mut bool,
     ) -> Result<(), Fault> {
-        let stream = stream(self.seed, true, stage.unwrap_or_default());
+        let stage = stage.unwrap_or_default();
+        let stream = stream(self.seed, true, if self.redraws { stage } else { Stage::default() });
         let runs = self.setup_runs.min(self.points.get());
-        let entries = self.setup.extend(point, stream, work_limit.min(work_share(runs)), rounded);
+        let entries = self.setup.extend(point, (stage, stream), work_limit.min(work_share(runs)), rounded);
         check_kept("[setup]", entries.map_err(|fault| self.locate(fault, point))?, runs)
     }
 
     /// The nominal nanoseconds that the setup took at all points of a stage.
     pub fn setup_work(&self, stage: Stage) -> f64 {
-        self.setup.work(stream(self.seed, true, stage)) * self.setup_runs.min(self.points.get()) as f64
+        self.setup.work(stage) * self.setup_runs.min(self.points.get()) as f64
+    }
+
+    fn reaches_a_draw(&self, uses: BTreeSet<Use>) -> bool {
+        let sources =
+            self.claim.setup.inputs_of(uses.into_iter().filter(|used| self.visible.contains(&used.name)).collect());
+        sources.iter().any(|used| language::is_draw(&used.name) && !self.visible.contains(&used.name))
+    }
+
+    /// Whether the setup draws something that changes with the size. What does not is one draw for all sizes.
+    fn draws_by_size(&self) -> bool {
+        let is_by_size = |name: String| {
+            let uses = BTreeSet::from([Use { name, rounded: false }]);
+            self.reaches_a_draw(uses.clone()) && self.reach(uses, None).iter().any(|used| self.claim.grows(&used.name))
+        };
+        !matches!(self.claim.trials, Some(Trials::File { .. })) && self.setup.names().into_iter().any(is_by_size)
     }
 
     /// Whether these names depend on a draw of the setup that a limit makes anew for each trial.
     pub fn is_redrawn(&self, uses: BTreeSet<Use>) -> bool {
-        let is_setup_name = |used: &Use| self.visible.contains(&used.name);
-        let sources = self.claim.setup.inputs_of(uses.into_iter().filter(is_setup_name).collect());
-        self.claim.limit.is_some()
-            && !matches!(self.claim.trials, Some(Trials::File { .. }))
-            && sources.iter().any(|used| language::is_draw(&used.name) && !self.visible.contains(&used.name))
+        self.redraws && self.reaches_a_draw(uses)
     }
 
     /// The parameters and the setup's names.

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use ddcheck_lang::is_whole;
 use ddcheck_verdict::{Comparison, Interval, Peak, Place, Pole, Reason, Summit};
 
 use super::plan::{Claimed, Planner, Position, Subject};
@@ -43,6 +44,8 @@ struct Line<'p, 'a> {
     swept: &'p [&'p Position],
     /// Whether the claim names a window, rather than one place.
     has_window: bool,
+    /// Whether the name counts something, although the simulation would accept a fraction.
+    is_count: bool,
 }
 
 fn between(first: f64, second: f64) -> Interval {
@@ -72,6 +75,12 @@ impl Line<'_, '_> {
             let distance = |spot: &Spot| (spot.at - target).abs();
             let spots = self.swept_spots().filter(|spot| holds(range, spot.at));
             return spots.min_by(|left, right| distance(left).total_cmp(&distance(right)));
+        }
+        let (mut target, mut range) = (target, range);
+        if self.is_count {
+            let whole = [target.round(), target.floor(), target.ceil()].into_iter().find(|whole| holds(range, *whole));
+            target = whole?;
+            range = between(target, target);
         }
         let leeway = Leeway { along: self.along, range };
         // A place outside what the simulation accepts, such as a size below 1, is simply not tried.
@@ -208,7 +217,8 @@ impl Planner<'_> {
         if !self.is_file() {
             self.sizer.make_whole(&base.with(along, at), None)?;
         }
-        let line = Line { planner: self, along, base, swept, has_window: within.is_some() };
+        let is_count = is_whole(at) && self.is_equated(subject.statement, along);
+        let line = Line { planner: self, along, base, swept, has_window: within.is_some(), is_count };
 
         let mut window = Interval::around(at, precision);
         if within.is_none() && line.near(at, window).is_none() {

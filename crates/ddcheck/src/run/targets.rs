@@ -87,7 +87,9 @@ impl Run<'_> {
         let formula = self.formula_of(item)?;
         let perturbed =
             |perturbation| formula.number(point, &mut Context { perturbation, ..self.space.context() }).ok();
+        // A jump in a formula is meant, as is the side of it on which its point falls.
         round_off_bound(&[[value, perturbed(PERTURBATIONS[1])?, perturbed(PERTURBATIONS[2])?]])
+            .filter(|bound| bound.is_finite())
     }
 }
 
@@ -141,11 +143,11 @@ impl<'a> Targets<'a> {
         Ok(match statement.kind {
             Kind::Equals | Kind::AtMost | Kind::AtLeast => {
                 let magnitude = self.largest(index, stage).max(1.0);
-                let is_near = |whole: f64| value != whole && (value - whole).abs() < NEAR * magnitude;
+                let is_near = |whole: f64| (value - whole).abs() < NEAR * magnitude;
                 let may_be_round_off = self.slip.is_none() && (is_near(0.0) || is_near(1.0));
                 let round_off = may_be_round_off.then(|| self.run.theory_round_off(item, stage, value)).flatten();
                 let unit = Unit::Relative { least: claim.absolute_tolerance.unwrap_or(0.0) / claim.tolerance };
-                Target { value, unit, round_off: round_off.unwrap_or(0.0), trial_round_off: None, magnitude }
+                Target { unit, round_off: round_off.unwrap_or(0.0), magnitude, ..Target::absolute(value) }
             }
             Kind::Exponent => Target::absolute(value),
             Kind::Pole if !statement.is_divergence => Target::absolute(0.5),

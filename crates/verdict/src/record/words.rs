@@ -40,7 +40,8 @@ impl CheckRecord {
 
     /// Whether the gap is a share of anything. Beside a prediction of zero, the unit may be round-off.
     pub fn has_gap(&self) -> bool {
-        self.theory != 0.0 || self.accept_high.min(-self.accept_low) > 4.0 * self.round_off + 1e-100
+        let room = (self.accept_high - self.theory).min(self.theory - self.accept_low);
+        !matches!(self.theory, 0.0 | 1.0) || room > 4.0 * self.round_off + 1e-100
     }
 
     /// Whether it follows a median through growing sizes, and so has no prediction.
@@ -105,6 +106,7 @@ impl ClaimRecord {
     pub fn is_round_off(&self, check: &CheckRecord, value: f64) -> bool {
         match self.kind(check) {
             Kind::Always => check.verdict == Verdict::Confirmed,
+            _ if check.theory.abs() > 0.0 || check.round_off.is_infinite() => false,
             _ => value.abs() <= 2.0 * check.round_off && check.estimate.abs() <= check.round_off,
         }
     }
@@ -115,9 +117,9 @@ impl ClaimRecord {
         let sign = if gap > 0.0 { "+" } else { "" };
         match self.kind(check) {
             _ if gap.is_nan() => "-".into(),
-            _ if gap.abs() < 1e-10 || check.theory == 0.0 && self.is_round_off(check, check.estimate) => "0".into(),
-            kind if kind.compares_with_theory() && check.theory == 0.0 => {
-                format!("{sign}{}", significant(check.estimate, 2))
+            _ if gap.abs() < 1e-10 || self.is_round_off(check, check.estimate) => "0".into(),
+            kind if kind.compares_with_theory() && (check.theory == 0.0 || !check.has_gap()) => {
+                format!("{sign}{}", significant(check.estimate - check.theory, 2))
             }
             kind if kind.has_relative_gap() => format!("{sign}{}", percent(gap)),
             _ => format!("{sign}{}", significant(gap, 2)),
@@ -275,7 +277,8 @@ impl ClaimRecord {
         let headings = shown.map(|statement| format!("median {}", statement.quantity)).collect();
         let mut rows = indexmap::IndexMap::<String, Vec<String>>::from([("point".into(), headings)]);
         for reading in &self.readings {
-            let estimate = if reading.estimate.abs() <= reading.round_off { 0.0 } else { reading.estimate };
+            let is_zero = reading.estimate.abs() <= reading.round_off && reading.round_off.is_finite();
+            let estimate = if is_zero { 0.0 } else { reading.estimate };
             rows.entry(self.describe(&reading.point)).or_default().push(significant(estimate, 3));
         }
         rows.into_iter().map(|(point, values)| [vec![point], values].concat()).collect()
@@ -333,7 +336,7 @@ impl ClaimRecord {
         let constant = self.checks.iter().filter(|check| check.is(Flag::Constant)).count();
         (constant > 0).then(|| {
             format!(
-                "In {constant} of {} checks every trial gave the same value. Those are computations, not Monte Carlo evidence.",
+                "In {constant} of {} checks every trial gave the same value. Those are no Monte Carlo evidence: nothing varied, unless too rarely to be seen.",
                 self.checks.len()
             )
         })

@@ -119,13 +119,15 @@ impl Peak {
             place.checked_sub(1).and_then(verdict) == Some(Verdict::Refuted)
                 || verdict(place) == Some(Verdict::Confirmed)
         };
-        // One flat step may straddle a peak, but two in a row are a plain.
-        let is_plain = |first: usize| {
-            self.steps.get(first..first + 2).is_some_and(|steps| steps.iter().all(|step| step.is_flat(tracks)))
+        // A level stretch is one place. It is no peak if it has a higher neighbour, or is all that there is.
+        let is_flat = |step: &usize| self.steps[*step].is_flat(tracks);
+        let is_cleared = |place: usize| {
+            let first = place - (0..place).rev().take_while(is_flat).count();
+            let end = place + (place..last).take_while(is_flat).count();
+            has_higher_neighbour(first) || has_higher_neighbour(end) || end - first == last
         };
-        let is_on_plain = |place: usize| (place.saturating_sub(2)..=place).any(is_plain);
         let matters = |place: usize| (place > 0 || self.stops_short[0]) && (place < last || self.stops_short[1]);
-        let open = (0..=last).filter(|&place| matters(place) && !has_higher_neighbour(place) && !is_on_plain(place));
+        let open = (0..=last).filter(|&place| matters(place) && !is_cleared(place));
         open.map(|place| &self.steps[place.saturating_sub(1)..last.min(place + 1)]).collect()
     }
 
