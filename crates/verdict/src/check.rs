@@ -153,6 +153,8 @@ pub struct Check {
     pub refuting_trials: u64,
     /// Whether a ladder's verdict is tried at far larger sizes before it stands.
     pub looks_far: bool,
+    /// Whether a trial's tail is known, and its cost grows no faster than the size.
+    pub has_linear_cost: bool,
     /// What its verdict counts for.
     pub role: Role,
     /// For a value made from two others, the statistic of those that is kept for the picture.

@@ -4,14 +4,13 @@
 //! by as much or more, as a logarithm or a power does, diverges.
 
 use crate::assess::{Decision, Remedy};
+use crate::limit::{ASSUMED_SLOWEST, SETTLED};
 use crate::{Interval, Reason, Rung, Verdict};
 
 /// A median has settled once its rises shrink as fast as size to this power.
-const SETTLING_RATE: f64 = 0.5;
-/// It has also settled if it cannot have risen by this share of itself, unless its rises are shown to persist.
-const FLAT: f64 = 0.1;
-/// Where a pole is claimed, also by this share of the trials' scatter. A share of the value alone would
-/// let any pole hide under a large enough constant.
+const SETTLING_RATE: f64 = ASSUMED_SLOWEST;
+/// It has also settled if its last rise is a small share of itself. Where a pole is claimed, that must be
+/// this share of the trials' scatter too, or any pole could hide under a large enough constant.
 const FLAT_IN_SCATTER: f64 = 0.25;
 /// Neither counts while the trials scatter this many times as widely at the top as at the bottom. Under
 /// a large bounded part, a weak pole shows in that long before it moves the median.
@@ -48,14 +47,14 @@ pub(crate) fn decide(rungs: &[Rung], sizes: [f64; 3], is_suspect: bool) -> Decis
     let persists = first.low > 0.0 && second.low > settling_ratio * first.high;
     let widens = !top.is_constant && scatter(top) > WIDENING * scatter(&rungs[0]);
     let beside_scatter = if is_suspect { FLAT_IN_SCATTER * scatter(top) } else { f64::INFINITY };
-    let negligible = (FLAT * top.gap.value.abs()).min(beside_scatter) + 4.0 * (top.round_off + top.rounding);
+    let negligible = (SETTLED * top.gap.value.abs()).min(beside_scatter) + 4.0 * (top.round_off + top.rounding);
     let is_flat = !persists && second.high <= negligible;
     if first.low > 0.0 && second.low > ratio_of_rises(f64::ln) * first.high {
         Ok(Verdict::Confirmed)
     } else if (shrinks || is_flat) && !widens {
         Ok(Verdict::Refuted)
     } else {
-        let is_precise = second.high - second.low < FLAT * second.low;
+        let is_precise = second.high - second.low < SETTLED * second.low;
         Err((Reason::UnclearGrowth, if is_precise { Remedy::LargerSizes } else { Remedy::MoreTrials }))
     }
 }

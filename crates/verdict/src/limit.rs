@@ -16,7 +16,7 @@ const FAST: f64 = 0.5;
 /// the size falls, at sizes that can be run.
 const LOGARITHMIC: f64 = 0.05;
 /// A value has stopped growing if its last step is at most this share of it.
-const SETTLED: f64 = 0.25;
+pub(crate) const SETTLED: f64 = 0.25;
 
 const FIRST_STEP: Weights = [1.0, -1.0, 0.0];
 const LAST_STEP: Weights = [0.0, 1.0, -1.0];

@@ -4,10 +4,13 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Sizes, Stage, Tally, Target};
+use crate::{Check, Sizes, Stage, Tally, Target};
 
 /// Trials at each rung, in multiples of the top rung's.
 const RUNG_TRIALS: [u64; 3] = [64, 16, 1];
+/// The same where a large trial costs little more than a small one. The lower rungs would otherwise
+/// take nine tenths of the work, and give a third of the variance.
+const LINEAR_TRIALS: [u64; 3] = [8, 4, 1];
 /// The same for telling whether a median grows, which takes far less precision.
 const GROWTH_TRIALS: [u64; 3] = [4, 4, 1];
 
@@ -23,9 +26,10 @@ pub struct Demand {
 }
 
 /// The stages of a check at one height, each with its trials as a multiple of the top rung's.
-pub fn stages(sizes: Sizes, height: u8) -> Vec<(Stage, u64)> {
-    let multiples = match sizes {
+pub fn stages(check: &Check, height: u8) -> Vec<(Stage, u64)> {
+    let multiples = match check.sizes {
         Sizes::Fixed(stage) => return vec![(stage, 1)],
+        Sizes::Limit(_) if check.has_linear_cost => LINEAR_TRIALS,
         Sizes::Limit(_) => RUNG_TRIALS,
         Sizes::Growth => GROWTH_TRIALS,
     };

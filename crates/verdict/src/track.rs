@@ -95,7 +95,7 @@ impl<'a> Track<'a> {
     }
 
     pub fn top_stage(&self) -> Stage {
-        stages(self.check.sizes, self.height).last().expect("a check has a stage").0
+        stages(self.check, self.height).last().expect("a check has a stage").0
     }
 
     /// The trials of the next round, at each stage.
@@ -104,7 +104,7 @@ impl<'a> Track<'a> {
             return vec![(far, 0..FEWEST_TRIALS)];
         }
         let multiplied = |(stage, times): (Stage, u64)| (stage, times * self.trials.start..times * self.trials.end);
-        stages(self.check.sizes, self.height).into_iter().map(multiplied).collect()
+        stages(self.check, self.height).into_iter().map(multiplied).collect()
     }
 
     pub fn has_assumed_rate(&self) -> bool {

@@ -54,6 +54,17 @@ impl Run<'_> {
         Ok([first, trials(self.cost(&[item], Stage::default())?, MOST_TO_REFUTE, 32.0)])
     }
 
+    /// Whether this is a structured engine's mean, and four times the size cost about four times as much.
+    fn has_linear_cost(&self, item: usize) -> Result<bool, Fault> {
+        let is_limit = matches!(self.plan.checks[item].sizes, Sizes::Limit(_));
+        let pool = self.pool(&self.plan.items[item]);
+        if !(is_limit && pool == Pool { fidelity: Fidelity::Mean, is_reserve: false } && self.has_known_tail()?) {
+            return Ok(false);
+        }
+        let cost = |rung| self.cost(&[item], Stage { height: 0, rung });
+        Ok(cost(2)? <= 4.5 * cost(1)?)
+    }
+
     fn predicts_certainty(&self, item: usize) -> bool {
         let has_prediction = self.plan.statements[self.plan.items[item].statement].prediction.is_some();
         has_prediction && matches!(self.predictions(Some(Stage::default())).of(item), Ok(0.0 | 1.0))
@@ -67,9 +78,12 @@ impl Run<'_> {
                 fault.with_help("a matrix may have 2^27 entries, and a structured engine 2^24 rows".to_string())
             );
         }
+        for item in self.all_items() {
+            self.plan.checks[item].has_linear_cost = self.has_linear_cost(item)?;
+        }
         let is_timed = matches!(*self.simulator, Simulator::Function { .. });
         for item in self.all_items().into_iter().filter(|_| self.space.claim.first_trials.is_none()) {
-            // A ladder's lowest rung has 64 times the trials already, and its decisions are repeated.
+            // A ladder's lowest rung has many times the trials already, and its decisions are repeated.
             let [first, refuting] = match (self.plan.checks[item].statistic, self.plan.checks[item].sizes) {
                 (Statistic::Mean, Sizes::Fixed(_)) => self.trials_of_mean(item, cost_of_all)?,
                 // A chance of 0 or 1 is refuted by one event, however rare.

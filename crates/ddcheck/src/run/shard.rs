@@ -91,7 +91,7 @@ impl Run<'_> {
         for &item in items.iter().filter(|&&item| self.plan.checks[item].obstacle.is_none()) {
             let sizes = self.plan.checks[item].sizes;
             let last = height.max(u8::from(matches!(sizes, Sizes::Limit(rate) if !rate.proven)));
-            for (stage, times) in (height..=last).flat_map(|height| stages(sizes, height)) {
+            for (stage, times) in (height..=last).flat_map(|height| stages(&self.plan.checks[item], height)) {
                 let trials = trials.start.saturating_mul(times)..trials.end.saturating_mul(times);
                 match demands.iter_mut().find(|demand| demand.stage == stage && demand.trials == trials) {
                     Some(demand) => demand.checks.push(item),

@@ -154,6 +154,7 @@ impl Statement {
             first_trials,
             refuting_trials: 0,
             looks_far,
+            has_linear_cost: false,
             role,
             sides,
             obstacle: None,

@@ -307,14 +307,14 @@ impl Planner<'_> {
         Ok(peak)
     }
 
-    fn place(&mut self, subject: Subject, spot: &Spot, looks_far: bool) -> Result<Place, Fault> {
+    fn place(&mut self, subject: Subject, spot: &Spot, is_suspect: bool) -> Result<Place, Fault> {
         let check = self.add(subject, vec![spot.site.clone()], 1)?;
-        self.checks[check].looks_far &= looks_far;
+        self.checks[check].looks_far &= is_suspect;
         Ok(Place { check, at: spot.at })
     }
 
     fn pole(&mut self, subject: Subject, layout: &Layout) -> Result<Pole, Fault> {
-        let Layout { centre, brackets, grid, distant, .. } = layout;
+        let Layout { centre, brackets, window, grid, distant } = layout;
         let mut pole = Pole {
             centre: self.place(subject, centre, true)?,
             beside: Vec::new(),
@@ -325,10 +325,11 @@ impl Planner<'_> {
         for spot in brackets.first().into_iter().flatten() {
             pole.beside.push(self.place(subject, spot, false)?);
         }
-        for (position, spot) in grid.spots.iter().enumerate() {
+        let round = roundest(*window);
+        for spot in &grid.spots {
             let is_centre = spot.at == centre.at;
-            let is_inner = grid.inner.contains(&position);
-            pole.grid.push(if is_centre { pole.centre } else { self.place(subject, spot, is_inner)? });
+            let is_suspect = holds(between(round, round), spot.at);
+            pole.grid.push(if is_centre { pole.centre } else { self.place(subject, spot, is_suspect)? });
         }
         for spot in distant {
             let site = self.settle(subject, std::slice::from_ref(&spot.site))?.remove(0);

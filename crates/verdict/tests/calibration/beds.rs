@@ -38,6 +38,7 @@ pub fn check(sizes: Sizes) -> Check {
         first_trials: FIRST_TRIALS,
         refuting_trials: 0,
         looks_far: false,
+        has_linear_cost: false,
         role: Role::Required,
         sides: None,
         obstacle: None,

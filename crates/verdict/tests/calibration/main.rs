@@ -75,6 +75,10 @@ fn limits() {
         bed.checks.fill(check(sizes));
         calibrate(&format!("limit, {name}"), &bed, |_| true, decisive);
     }
+    for (name, proven) in [("proven", true), ("assumed", false)] {
+        bed.checks.fill(Check { has_linear_cost: true, ..check(limit(1.0, proven)) });
+        calibrate(&format!("limit, linear cost, {name}"), &bed, |_| true, true);
+    }
     bed.checks.fill(check(limit(1.0, false)));
     calibrate("limit, costly", &Bed { cost: 1e9, ..bed }, |_| true, true);
 }
