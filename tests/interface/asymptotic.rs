@@ -34,6 +34,9 @@ fn nor_does_a_value_that_still_grows() {
 fn a_plateau_is_left_for_larger_sizes_where_those_are_cheap() {
     let record = verify(&limit("proven = false", "1 + randn()/n + 0.2 * (n < 1e5)", "1"));
     assert_eq!(record.verdict, Confirmed, "{record}");
+    assert_verdict(&limit("proven = false", "1 + randn()/n + 0.2 * (n < 1e5)", "1.2"), Refuted);
+    let bounded = "1 + randn()/n + 0*[1, 2][1 + (n > 1e4)*2]";
+    assert_verdict(&limit("proven = false", bounded, "1"), Confirmed);
 }
 
 #[test]

@@ -16,6 +16,7 @@ mod manual;
 mod misread_files;
 mod readers;
 mod reference_values;
+mod release;
 mod reports;
 mod sample_files;
 mod sandbox;

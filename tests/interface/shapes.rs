@@ -4,7 +4,7 @@ use ddcheck::ClaimRecord;
 use ddcheck::Verdict::{Confirmed, Inconclusive, Refuted};
 use ddcheck::rand::{RngExt, SeedableRng};
 
-use crate::sandbox::{Sandbox, assert_verdict, program, verify};
+use crate::sandbox::{Sandbox, assert_verdict, program, refusal, verify};
 
 fn peak(curve: &str, keys: &str) -> String {
     program(&format!("params.x = 1\ncheck = [{{ peak = {{ along = 'x', {keys} }} }}]"), curve, "0")
@@ -160,7 +160,8 @@ fn a_file_s_peak_is_judged_on_its_own_grid() {
 fn a_count_has_its_peak_at_a_whole_number() {
     assert_verdict(&peak("binomial(20, 0.3) == x", "at = 6"), Confirmed);
     assert_verdict(&peak("binomial(20, 0.3) == x", "at = 7"), Refuted);
-    assert_verdict(&peak("binomial(20, 0.3) == x", "at = 9, within = 1.5"), Refuted);
+    assert_verdict(&peak("binomial(20, 0.3) == x", "at = 9.3, within = 1"), Refuted);
+    assert!(refusal(&peak("binomial(20, 0.3) == 20*x", "at = 0.45")).contains("the count itself"));
 }
 
 #[test]

@@ -176,23 +176,22 @@ impl Expression {
         test(&self.node) || self.node.children().into_iter().any(|child| child.has(test))
     }
 
-    /// The names that it adds up, as in `k` or `n - k + 1`.
-    fn terms(&self) -> Vec<Use> {
+    /// Whether it is the name, or a sum with the name as one term, as in `n - k + 1`.
+    pub fn adds(&self, name: &str) -> bool {
         match &self.node {
-            Node::Name(name) => vec![Use { name: name.clone(), rounded: false }],
-            Node::Binary(Operator::Add | Operator::Subtract, left, right) => [left.terms(), right.terms()].concat(),
-            _ => Vec::new(),
+            Node::Binary(Operator::Add | Operator::Subtract, left, right) => left.adds(name) || right.adds(name),
+            _ => self.as_name() == Some(name),
         }
     }
 
-    /// The names that a computed value is tested to equal, alone or in a sum.
-    pub fn equated(&self) -> BTreeSet<Use> {
+    /// The two sides of each test of equality between computed values.
+    pub fn equated(&self) -> Vec<&Expression> {
         let is_computed = |side: &Expression| !matches!(side.node, Node::Number(_));
         match &self.node {
             Node::Binary(Operator::Equal | Operator::NotEqual, left, right)
                 if is_computed(left) && is_computed(right) =>
             {
-                left.terms().into_iter().chain(right.terms()).collect()
+                vec![left, right]
             }
             node => node.children().into_iter().flat_map(Expression::equated).collect(),
         }
@@ -256,8 +255,8 @@ impl Syntax {
         live
     }
 
-    /// The names that [`Expression::equated`] finds in any statement.
-    pub fn equated(&self) -> BTreeSet<Use> {
+    /// What [`Expression::equated`] finds in any statement.
+    pub fn equated(&self) -> Vec<&Expression> {
         self.statements.iter().flat_map(Statement::expressions).flat_map(Expression::equated).collect()
     }
 

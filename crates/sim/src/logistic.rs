@@ -58,13 +58,14 @@ fn test_error(model: &Logistic, rule: &[[f64; 3]], weights: &[f64]) -> f64 {
 }
 
 /// Newton's method on the logistic loss of these signed rows, halving a step until the loss falls.
-fn maximum_likelihood(rows: &Matrix) -> Result<Vec<f64>, Error> {
+fn maximum_likelihood(rows: &Matrix) -> Result<Vec<f64>, Failure> {
     let loss =
         |margins: &[f64]| margins.iter().map(|margin| (-margin.abs()).exp().ln_1p() - margin.min(0.0)).sum::<f64>();
     let moved =
         |from: &[f64], step: &[f64], size: f64| from.iter().zip(step).map(|(x, dx)| x + size * dx).collect::<Vec<_>>();
     let (mut weights, mut margins) = (vec![0.0; rows.columns()], vec![0.0; rows.rows()]);
     for _ in 0..MAX_STEPS {
+        ddcheck_lang::Stop::check()?;
         let pulls: Vec<f64> = margins.iter().map(|margin| sigmoid(-margin)).collect();
         let (gradient, mut weighted) = (apply(rows.view().transpose(), &pulls), rows.clone());
         weighted.scale_rows(&pulls.iter().map(|pull| (pull * (1.0 - pull)).sqrt()).collect::<Vec<_>>());
@@ -79,7 +80,7 @@ fn maximum_likelihood(rows: &Matrix) -> Result<Vec<f64>, Error> {
         let size = sizes.find(|&size| loss(&moved(&margins, &change, size)) < before).ok_or(Error::NoConvergence)?;
         (weights, margins) = (moved(&weights, &step, size), moved(&margins, &change, size));
     }
-    Err(Error::NoConvergence)
+    Err(Error::NoConvergence.into())
 }
 
 fn trial(model: &Logistic, rule: &[[f64; 3]], stream: Stream, wanted: u64) -> Result<([f64; 4], f64), Failure> {

@@ -167,7 +167,7 @@ impl Look<'_> {
         };
         let is_flat = self.check.is_strict_step() && estimate.interval == Interval::around(0.0, 0.0);
         let is_only_round_off = top.gap.radius() <= 2.0 * top.round_off && covers_an_edge(2.0 * top.round_off);
-        if covers_an_edge(top.rounding) && 4.0 * top.rounding > top.gap.radius() {
+        if covers_an_edge(top.rounding) && (top.is_constant || 4.0 * top.rounding > top.gap.radius()) {
             (Reason::TooFewDigits, Remedy::Nothing)
         } else if is_flat || is_only_round_off {
             (if top.sides.is_empty() { Reason::RoundOff } else { Reason::Flat }, Remedy::Nothing)

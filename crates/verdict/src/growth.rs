@@ -17,8 +17,10 @@ const FLAT_IN_SCATTER: f64 = 0.25;
 const WIDENING: f64 = 2.5;
 /// The interval of a median spans about this many standard errors of a mean.
 const ERRORS_IN_INTERVAL: f64 = 13.0;
-/// At a far larger size, a median that diverges has kept this share of its exponent.
-const KEPT_EXPONENT: f64 = 0.75;
+/// At a far larger size, a median that diverges has kept this share of its estimated exponent, and
+/// nearly all that the ladder has shown of it.
+const KEPT_OF_ESTIMATE: f64 = 0.75;
+const KEPT_OF_SHOWN: f64 = 0.9;
 
 /// The rise from one rung to the next.
 fn rise(lower: &Rung, upper: &Rung) -> Interval {
@@ -69,6 +71,8 @@ pub(crate) fn expected_far(rungs: &[Rung], verdict: Verdict, times: f64) -> Inte
         return Interval { high: rungs[2].gap.interval.high + still_to_come, ..Interval::ALL };
     }
     let spacing = rungs[2].stage.factor() / rungs[1].stage.factor();
-    let exponent = ((top - middle) / (middle - low)).log(spacing);
-    Interval { low: top + (top - middle) * (times.powf(KEPT_EXPONENT * exponent) - 1.0), ..Interval::ALL }
+    let estimated = ((top - middle) / (middle - low)).log(spacing);
+    let shown = (rise(&rungs[1], &rungs[2]).low / rise(&rungs[0], &rungs[1]).high).log(spacing);
+    let exponent = (KEPT_OF_ESTIMATE * estimated).max(KEPT_OF_SHOWN * shown);
+    Interval { low: top + (top - middle) * (times.powf(exponent) - 1.0), ..Interval::ALL }
 }

@@ -60,7 +60,8 @@ impl<S: Sampler> Rounds<'_, S> {
     /// The checks of the next round. The worst refutation that is in doubt goes on alone.
     fn active(&mut self) -> Vec<usize> {
         let size = |index: &usize| self.tracks[*index].outcome.gap.value.abs();
-        let in_doubt = self.required().filter(|&index| self.tracks[index].is_in_doubt());
+        let refutes = |track: &Track| track.is_in_doubt() && track.outcome.verdict == Verdict::Refuted;
+        let in_doubt = self.required().filter(|&index| refutes(&self.tracks[index]));
         if let Some(worst) = in_doubt.max_by(|left, right| size(left).total_cmp(&size(right))) {
             return vec![worst];
         }
@@ -76,8 +77,12 @@ impl<S: Sampler> Rounds<'_, S> {
         let due: Vec<usize> =
             active.iter().copied().filter(|&index| self.tracks[index].phase == Phase::FarLook(None)).collect();
         let work = FAR_LOOK_WORK.min((self.budget - self.spent) / due.len() as f64);
+        let required = if due.is_empty() { 0 } else { self.required().count() };
         for &index in &due {
             let track = &mut self.tracks[index];
+            // One refutation ends the run, but every confirmation needs its look, so those share the work.
+            let shares = track.check.role == Role::Required && track.outcome.verdict == Verdict::Confirmed;
+            let work = if shares { work / required as f64 } else { work };
             match self.sampler.farthest(index, track.top_stage(), FEWEST_TRIALS, work)? {
                 Some(far) => track.phase = Phase::FarLook(Some(far)),
                 None => track.skip_far_look(),

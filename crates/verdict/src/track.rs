@@ -163,9 +163,7 @@ impl<'a> Track<'a> {
         }
         let remedy = self.assess(level, is_costly);
         let verdict = self.outcome.verdict;
-        let needs_far_look = self.check.looks_far
-            && !self.has_looked_far
-            && (verdict == Verdict::Refuted || verdict == Verdict::Confirmed && self.check.sizes == Sizes::Growth);
+        let needs_far_look = self.check.looks_far && !self.has_looked_far && verdict != Verdict::Inconclusive;
         match remedy {
             _ if verdict == Verdict::Refuted && self.trials.end < self.check.refuting_trials => {
                 self.trials = self.trials.end..self.check.refuting_trials;

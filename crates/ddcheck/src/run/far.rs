@@ -1,5 +1,6 @@
 //! The largest sizes at which a few trials are still cheap.
 
+use ddcheck_lang::MAX_WORK;
 use ddcheck_verdict::Stage;
 
 use super::Run;
@@ -20,6 +21,13 @@ impl Run<'_> {
         work.is_finite().then_some(work)
     }
 
+    /// A program may refuse sizes that its claim never needed.
+    fn runs_at(&self, item: usize, stage: Stage) -> bool {
+        let points = self.points(Some(stage));
+        let runs = |point| self.simulator.probe(&self.space, point, MAX_WORK, &mut false).is_ok();
+        self.plan.items[item].cells.iter().all(|&cell| points[cell].as_ref().is_ok_and(runs))
+    }
+
     /// Even to find the cost of a stage may take long, so it is foreseen from the two below.
     pub(super) fn farthest(&self, item: usize, top: Stage, trials: u64, allowed: f64) -> Option<Stage> {
         // The cost of a closure is known only from a clock, which must not choose its trials.
@@ -33,7 +41,9 @@ impl Run<'_> {
             let next = Stage { height: reached.height + HEIGHTS_PER_TRY, ..top };
             let is_foreseen_cheap = here * (here / below).max(1.0) <= allowed;
             match is_foreseen_cheap.then(|| self.work_at(item, next, trials)).flatten() {
-                Some(work) if work <= allowed => (below, here, reached) = (here, work, next),
+                Some(work) if work <= allowed && self.runs_at(item, next) => {
+                    (below, here, reached) = (here, work, next)
+                }
                 _ => break,
             }
         }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use ddcheck_lang::Use;
+use ddcheck_lang::{Expression, Use};
 use ddcheck_verdict::{Check, Reason, Stage, Summit};
 use indexmap::IndexMap;
 
@@ -168,12 +168,21 @@ impl Planner<'_> {
     }
 
     /// Whether a trial tests a parameter for equality, as in `successes == k`, which only whole values can pass.
-    pub fn is_equated(&self, statement: &Statement, name: &str) -> bool {
+    pub fn is_count(&self, statement: &Statement, name: &str) -> Result<bool, Fault> {
         let mut equated = statement.assertion.quantity.expression.equated();
         if let Simulator::Program { syntax, .. } = self.simulator {
             equated.extend(syntax.equated());
         }
-        equated.iter().any(|used| used.name == name)
+        let is_scaled = |side: &&&Expression| {
+            let uses = side.uses();
+            let is_fixed = uses.iter().all(|used| self.space.parameters.contains(&used.name));
+            is_fixed && !side.adds(name) && uses.contains(&Use { name: name.into(), rounded: false })
+        };
+        match equated.iter().find(is_scaled) {
+            Some(side) => Err(Fault::new(side.span(), format!("a count equals this at only a few values of `{name}`"))
+                .with_help("make the count itself the parameter that the peak lies along".to_string())),
+            None => Ok(equated.iter().any(|side| side.adds(name))),
+        }
     }
 
     /// The quantities whose known tails bear on a statement.

@@ -59,7 +59,7 @@ pub(super) fn claim_reason(record: &ClaimRecord) -> Option<String> {
         .filter(|check| record.kind(check) == Kind::Equals && check.has_interval() && check.theory != 0.0);
     let agreement =
         measured.map(|check| check.gap_of(check.low).abs().max(check.gap_of(check.high).abs())).reduce(f64::max);
-    let reached = agreement.map_or(String::new(), |agreement| {
+    let reached = agreement.filter(|agreement| *agreement < 1.0).map_or(String::new(), |agreement| {
         format!(", and those with an interval agree to within {}", percent(agreement))
     });
     Some(format!("{reason}. So far, {finding}. Undecided checks: {open} of {}{reached}", record.checks.len()))

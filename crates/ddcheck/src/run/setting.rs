@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use ddcheck_lang::{Context, Value};
+use ddcheck_lang::{Context, Stop, Value};
 use ddcheck_model::{Function, Key, Kind, Setting};
 
 use super::formula::Formula;
@@ -72,7 +72,8 @@ impl Assignment {
         apply(vec![-0.5, 0.25, 0.5])?;
         Ok(Function::new(identity, move |arguments| {
             let length = arguments.len();
-            apply(arguments).unwrap_or_else(|_| vec![f64::NAN; length])
+            // An error leaves NaN, so a stop in here would pass for a failed trial, and be stored as one.
+            Stop::default().watch(|| apply(arguments)).unwrap_or_else(|_| vec![f64::NAN; length])
         }))
     }
 }

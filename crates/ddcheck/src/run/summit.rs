@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use ddcheck_lang::is_whole;
 use ddcheck_verdict::{Comparison, Interval, Peak, Place, Pole, Reason, Summit};
 
 use super::plan::{Claimed, Planner, Position, Subject};
@@ -217,7 +216,7 @@ impl Planner<'_> {
         if !self.is_file() {
             self.sizer.make_whole(&base.with(along, at), None)?;
         }
-        let is_count = is_whole(at) && self.is_equated(subject.statement, along);
+        let is_count = self.is_count(subject.statement, along)?;
         let line = Line { planner: self, along, base, swept, has_window: within.is_some(), is_count };
 
         let mut window = Interval::around(at, precision);
@@ -248,7 +247,7 @@ impl Planner<'_> {
     fn no_place(&self, summit: &claim::Summit, at: f64) -> Fault {
         let along = &summit.along.text;
         if self.is_file() {
-            return summit.at.fault(format!("the file has no rows at {along} = {at}, which this check needs"));
+            return summit.at.fault(format!("the file has no rows at {along} = {at}, nor in its window"));
         }
         let fault = summit.at.fault(format!("no whole sizes lie close enough to {along} = {at}"));
         fault.with_help("use larger sizes or a wider `within`".to_string())

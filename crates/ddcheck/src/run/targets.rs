@@ -10,6 +10,7 @@ use rayon::prelude::*;
 
 use super::Run;
 use super::formula::Formula;
+use super::plan::Item;
 use super::slips::Slip;
 use crate::Point;
 use crate::claim::Shape;
@@ -61,11 +62,14 @@ impl Run<'_> {
                 (value, context.work)
             };
             let (values, work): (Vec<_>, Vec<f64>) = tasks.par_iter().map(evaluate).unzip();
-            let located = |(value, task): (Result<f64, Fault>, Option<(_, &Result<Point, Fault>)>)| match task {
-                Some((_, Ok(point))) => value.map_err(|fault| self.space.locate(fault, point)),
-                _ => value,
+            let located = |(value, item): (Result<f64, Fault>, &Item)| match &points[item.cells[0]] {
+                Ok(point) => value.map_err(|fault| self.space.locate(fault, point)),
+                Err(_) => value,
             };
-            Predictions { values: values.into_iter().zip(tasks).map(located).collect(), work: work.into_iter().sum() }
+            Predictions {
+                values: values.into_iter().zip(&self.plan.items).map(located).collect(),
+                work: work.into_iter().sum(),
+            }
         };
         self.predictions.borrow_mut().entry(stage).or_insert_with(|| evaluate_all().into()).clone()
     }

@@ -1,7 +1,7 @@
 //! Chooses the picture that suits each kind of statement.
 
 use ddcheck_verdict::record::{CheckRecord, ClaimRecord, Kind, Side, Statement};
-use ddcheck_verdict::{percent, significant};
+use ddcheck_verdict::{Verdict, percent, significant};
 
 use super::series::Group;
 use super::{Axis, Block, Line, Mark, Panel, Stroke};
@@ -161,7 +161,7 @@ impl Group<'_> {
     fn growth(&self) -> Option<Block> {
         let name = self.claim.limit.as_ref()?.grow.first()?;
         let (mut lines, mut marks) = (Vec::new(), Vec::new());
-        for &(series, check) in &self.checks {
+        for (series, &(_, check)) in self.checks.iter().enumerate() {
             let first = marks.len();
             for rung in &check.rungs {
                 let place = format!("{} ({})", self.claim.describe(&rung.sizes), self.claim.describe(&check.point));
@@ -175,7 +175,7 @@ impl Group<'_> {
         let x = Axis::new(self.claim.symbol(name), marks.iter().map(|mark| mark.x), true, 5.0);
         let is_positive = marks.iter().all(|mark| mark.y > 0.0);
         let panel = value_panel(&self.name(self.statements[0]), lines, marks, Some(is_positive));
-        Some(Block { x, panels: vec![panel], series: self.series(), theories: Vec::new() })
+        Some(Block { x, panels: vec![panel], series: self.series_by_place(), theories: Vec::new() })
     }
 
     /// The theory with the estimates on it, and their gaps below.
@@ -212,7 +212,15 @@ impl Group<'_> {
             values.push(value);
             let unit = if is_identity { 1.0 } else { 100.0 };
             gaps.push(self.mark((series, check), x, |value| {
-                if check.median.is_some() || !check.has_gap() { f64::NAN } else { unit * check.gap_of(value) }
+                if check.median.is_some() {
+                    f64::NAN
+                } else if check.has_gap() || is_identity {
+                    unit * check.gap_of(value)
+                } else if check.verdict == Verdict::Confirmed {
+                    0.0
+                } else {
+                    f64::NAN
+                }
             }));
             match lines.iter_mut().find(|line| line.series == series && line.stroke == Stroke::Theory) {
                 _ if self.along().is_none() => lines.push(Line {

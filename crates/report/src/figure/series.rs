@@ -1,6 +1,6 @@
 //! Sorts checks into series, and gives each a colour and a shape.
 
-use ddcheck_verdict::record::{CheckRecord, ClaimRecord, Point, Reading};
+use ddcheck_verdict::record::{CheckRecord, ClaimRecord, Flag, Point, Reading};
 
 use super::layout::text_width;
 use super::{Series, Shape};
@@ -93,6 +93,18 @@ impl<'a> Group<'a> {
     pub fn series_of(&self, statement: usize, point: &Point) -> Option<usize> {
         let key = self.key(statement, point);
         self.keys.iter().position(|known| *known == key)
+    }
+
+    /// One series for each check, in the colour of its line of the sweep if there are several, and shaped by its course.
+    pub fn series_by_place(&self) -> Vec<Series> {
+        let lines = self.series();
+        let of_check = |(index, &(line, check)): (usize, &(usize, &CheckRecord))| Series {
+            label: self.claim.describe(&check.point),
+            colour: if lines.len() == 1 { COLOURS[index % COLOURS.len()] } else { lines[line].colour },
+            shape: if check.is(Flag::Diverges) { Shape::Circle } else { Shape::Square },
+            fixes: lines[line].fixes.clone(),
+        };
+        self.checks.iter().enumerate().map(of_check).collect()
     }
 
     pub fn series(&self) -> Vec<Series> {

@@ -42,6 +42,7 @@ fn operator(model: &Regression, features: &Matrix, is_kernel: bool) -> Result<So
     if let Estimator::Descent { steps, step_size } = model.estimator {
         let mut weights = Matrix::zeros(features.columns(), samples);
         for _ in 0..steps {
+            ddcheck_lang::Stop::check()?;
             let mut residual = product(features.view(), weights.view());
             residual.add_to_diagonal(-1.0);
             let gradient = if is_kernel { residual } else { product(features.view().transpose(), residual.view()) };

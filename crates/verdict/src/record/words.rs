@@ -167,6 +167,7 @@ impl ClaimRecord {
         let interval =
             if check.has_interval() && low != high { format!(" (from {low} to {high})") } else { String::new() };
         let against = match self.kind(check) {
+            Kind::Increasing | Kind::Decreasing | Kind::Peak if check.low > 0.0 => String::new(),
             Kind::Increasing | Kind::Decreasing | Kind::Peak => ", where the claim needs it positive".into(),
             Kind::Pole if check.is_about_growth() => String::new(),
             Kind::Pole => ", where the claim needs more than 0.5".into(),
@@ -179,14 +180,22 @@ impl ClaimRecord {
             }
             _ => format!(" against the formula's {theory}, a gap of {}", self.gap_text(check)),
         };
-        let limit = if check.rungs.len() > 1 && !check.is_about_growth() { "the limit of " } else { "" };
+        let limit = match check.verdict {
+            _ if check.rungs.len() <= 1 || check.is_about_growth() => "",
+            Verdict::Inconclusive => "the extrapolation of ",
+            Verdict::Confirmed | Verdict::Refuted => "the limit of ",
+        };
         format!("{place}{limit}{} is {estimate}{interval}{against}", self.label(check))
     }
 
     /// The range that the checks cover, as in "c from 0.25 to 4, as n, d → ∞".
     pub fn coverage(&self) -> String {
         let mut ranges = indexmap::IndexMap::<&str, (f64, f64)>::new();
-        let values = self.checks.iter().flat_map(|check| &check.point);
+        let other_sides = self.checks.iter().flat_map(|check| {
+            let along = self.statements[check.statement].along.as_ref();
+            check.sides.iter().filter(|side| side.at.is_finite()).filter_map(move |side| Some((along?, &side.at)))
+        });
+        let values = self.checks.iter().flat_map(|check| &check.point).chain(other_sides);
         for (name, &value) in values.filter(|(name, _)| !self.series.contains_key(*name)) {
             let range = ranges.entry(name).or_insert((value, value));
             *range = (range.0.min(value), range.1.max(value));
