@@ -163,7 +163,10 @@ impl<'a> Track<'a> {
         }
         let remedy = self.assess(level, is_costly);
         let verdict = self.outcome.verdict;
-        let needs_far_look = self.check.looks_far && !self.has_looked_far && verdict != Verdict::Inconclusive;
+        // Next to a pole, a median also grows at first.
+        let diverges = self.check.sizes == Sizes::Growth && verdict == Verdict::Confirmed;
+        let needs_far_look =
+            (self.check.looks_far || diverges) && !self.has_looked_far && verdict != Verdict::Inconclusive;
         match remedy {
             _ if verdict == Verdict::Refuted && self.trials.end < self.check.refuting_trials => {
                 self.trials = self.trials.end..self.check.refuting_trials;
