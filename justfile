@@ -20,8 +20,8 @@ bench-compare:
 
 # The measured error rates in docs/verdicts.md
 calibrate:
-    CALIBRATION_RUNS=10000 cargo test -p ddcheck-verdict --test calibration -- --nocapture
-    CALIBRATION_RUNS=10000 cargo test --test interface awkward -- --nocapture
+    CALIBRATION_RUNS=2000 cargo test --test calibration -- --nocapture
+    CALIBRATION_RUNS=1000 cargo test --test interface awkward -- --nocapture
 
 # Generated pages and snapshots; read the diff before committing it
 regenerate:

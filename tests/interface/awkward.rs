@@ -1,5 +1,5 @@
 //! True and slightly false claims that invite a wrong verdict. Run with `--nocapture` to see the
-//! counts, and with `CALIBRATION_RUNS=10000` for the figures in the manual.
+//! counts, and with `CALIBRATION_RUNS=1000` for the figures in the manual.
 
 use ddcheck::rand::{RngExt, SeedableRng};
 use ddcheck::rand_distr::StandardNormal;

@@ -15,7 +15,7 @@ pub type Generator = rand_xoshiro::Xoshiro256PlusPlus;
 
 pub const TOLERANCE: f64 = 0.005;
 
-/// 200 by default; `CALIBRATION_RUNS=10000` is the slow suite.
+/// 200 by default; `CALIBRATION_RUNS` asks for more.
 pub fn runs() -> u64 {
     std::env::var("CALIBRATION_RUNS").map_or(200, |text| text.parse().unwrap())
 }

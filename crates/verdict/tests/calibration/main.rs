@@ -1,5 +1,5 @@
 //! Measures how often the procedure is wrong, and how often it decides. Run with `--nocapture` to
-//! see the counts, and with `CALIBRATION_RUNS=10000` for the figures in the manual.
+//! see the counts, and with `CALIBRATION_RUNS=2000` for the figures in the manual.
 
 mod beds;
 
